@@ -1,0 +1,1 @@
+"""What a spectrum says about samples and PCs. Nothing here sees a file."""

@@ -1,0 +1,1 @@
+"""Users' files, in and out. No other package knows what they look like."""

@@ -1,0 +1,1 @@
+"""The dosage store and what is computed on packed genotypes."""

@@ -1,0 +1,52 @@
+"""The converted input, whatever its format was."""
+
+from dataclasses import dataclass
+
+from blockpca.arrays import Integers, Strings
+from blockpca.genotypes.store import Store
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Every input sample, in the order of the first file."""
+
+    name: Strings  # unique: the IID, or FID_IID where IIDs collide
+    fid: Strings  # "" throughout when the input has no family IDs
+    iid: Strings
+
+
+@dataclass(frozen=True)
+class Loci:
+    """Every input record's place, sorted by chromosome and position."""
+
+    chromosomes: Strings  # each name once, in natural order
+    chromosome: Integers  # (m,) index into `chromosomes`
+    position: Integers  # (m,) from 1; 0 where unknown
+
+
+@dataclass(frozen=True)
+class Alleles:
+    """The text of every record, in the order of Loci. Only tables and lists need it."""
+
+    id: Strings  # "." where there is none
+    ref: Strings
+    alt: Strings
+
+
+@dataclass(frozen=True)
+class Counts:
+    """What conversion saw."""
+
+    status: Integers  # (m,) VariantStatus: USED, or why the record has no dosages
+    moments: Integers  # (m, 3) over all samples; 0 where the record has no dosages
+    missing: Integers  # (n,) each sample's missing calls among the USED records
+    notes: list[str]  # sentences for the summary, such as calls set to missing for DP=0
+
+
+@dataclass(frozen=True)
+class Cohort:
+    samples: Samples
+    loci: Loci
+    alleles: Alleles
+    counts: Counts
+    store: Store

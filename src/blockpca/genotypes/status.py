@@ -1,0 +1,33 @@
+"""What became of each variant and sample. The lower-case names appear in the result tables."""
+
+from enum import IntEnum, auto
+
+
+class VariantStatus(IntEnum):
+    """USED, or the step that dropped the variant, in the order of the steps."""
+
+    USED = 0
+    FAILED_FILTER = auto()
+    MULTIALLELIC = auto()
+    NO_GENOTYPES = auto()
+    REPEATED = auto()
+    EXCLUDED = auto()
+    EXCLUDED_REGION = auto()
+    NOT_AUTOSOMAL = auto()
+    LOW_CALL_RATE = auto()
+    MONOMORPHIC = auto()
+    LOW_MAF = auto()
+    LD_PRUNED = auto()
+    LONG_RANGE_LD = auto()
+    NO_VARIANCE_IN_FIT = auto()
+    NOT_IN_MODEL = auto()
+
+
+class SampleStatus(IntEnum):
+    """OK, or the first that applies."""
+
+    OK = 0
+    EXCLUDED = auto()
+    LOW_CALL_RATE = auto()
+    RELATED = auto()
+    OUTLIER = auto()

@@ -1,0 +1,1 @@
+"""PCA of a matrix known by its products. Nothing here sees a file."""

@@ -1,0 +1,46 @@
+"""The result of a decomposition."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from blockpca.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """Eigenpairs of the scatter matrix Z Z', largest first: all of them, or the leading ones.
+
+    Pairs past the requested components and the noise edge may be rough; `residuals` tells.
+    """
+
+    eigenvalues: Floats  # (k,) positive
+    vectors: Floats  # (n, k) orthonormal
+    residuals: Floats  # (k,) |Z Z'u - d u| / d
+    squared_norms: Floats  # (n,) the diagonal of Z Z'
+    tail_count: int  # dimensions not among the pairs; 0 when the spectrum is whole
+    tail_squares: float  # the sum of their squared eigenvalues, estimated
+
+    @property
+    def scores(self) -> Floats:
+        return self.vectors * np.sqrt(self.eigenvalues)
+
+    @property
+    def total(self) -> float:
+        """The sum of all eigenvalues."""
+        return float(self.squared_norms.sum())
+
+    @property
+    def tail_sum(self) -> float:
+        return max(self.total - float(self.eigenvalues.sum()), 0.0) if self.tail_count else 0.0
+
+
+def signs(vectors: Floats) -> Floats:
+    """The sign rule: +1 or -1 per column, so that the sample farthest out on a PC is positive.
+
+    It looks at samples, not loadings, so that swapping REF and ALT turns no PC over.
+    """
+    size = np.abs(vectors)
+    # The first of near-equals, since rounding must not decide between mirror images.
+    farthest = np.argmax(size >= size.max(axis=0) * (1 - 1e-6), axis=0)
+    return np.where(vectors[farthest, np.arange(vectors.shape[1])] < 0, -1.0, 1.0)

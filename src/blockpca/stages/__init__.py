@@ -1,0 +1,1 @@
+"""One module per workflow rule: work files in, work files out."""
