@@ -1,0 +1,34 @@
+"""The spellings of a chromosome's name, and the order of chromosomes."""
+
+import re
+from collections.abc import Iterable
+
+_PREFIX = re.compile(r"^chr(?:om(?:osome)?)?[_-]?(?=.)")
+_LEADING_ZEROS = re.compile(r"^0+(?=[0-9]+[a-z]{0,2}$)")
+_DIGITS = re.compile(r"([0-9]+)")
+_AFTER_THE_NUMBERS = ["x", "y", "xy", "z", "w", "mt"]
+
+
+def chromosome_key(name: str) -> str:
+    """What all spellings of a chromosome share: '1' for chr1, Chr01 and 1; 'mt' for chrM and MT."""
+    key = _LEADING_ZEROS.sub("", _PREFIX.sub("", name.strip().lower()))
+    return "mt" if key == "m" else key
+
+
+def natural_order(name: str) -> tuple[int, list[str | int], str]:
+    """A sort key: 1, 2, 10, then X, Y and MT, then scaffold_2, scaffold_10."""
+    key = chromosome_key(name)
+    if key in _AFTER_THE_NUMBERS:
+        return 1 + _AFTER_THE_NUMBERS.index(key), [], key
+    # Text and numbers alternate, so that like is always compared with like.
+    parts = [int(part) if i % 2 else part for i, part in enumerate(_DIGITS.split(key))]
+    return 1 + len(_AFTER_THE_NUMBERS) if parts[0] else 0, parts, key
+
+
+def common_spellings(names: Iterable[str]) -> dict[str, str]:
+    """For each name, the shortest spelling of its chromosome among `names`."""
+    keys = {name: chromosome_key(name) for name in names}
+    shortest: dict[str, str] = {}
+    for name in sorted(keys, key=lambda name: (len(name), name)):
+        shortest.setdefault(keys[name], name)
+    return {name: shortest[key] for name, key in keys.items()}
