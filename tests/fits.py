@@ -9,7 +9,7 @@ from blockpca.pca.matrix import DenseMatrix
 
 
 def standardised(dosages, *, binomial=True):
-    """Z (samples, variants) from dosages (variants, samples) that are negative or NaN if missing."""
+    """Z (samples, variants) from dosages (variants, samples) that are negative if missing."""
     values = np.where(dosages >= 0, dosages, np.nan).T.astype(float)
     mean = np.nanmean(values, axis=0)
     spread = np.sqrt(mean * (1 - mean / 2)) if binomial else np.ones_like(mean)

@@ -49,7 +49,7 @@ def dosage_batches(design: Design) -> Iterator[Dosages]:
     for start in range(0, design.variants, per_batch * design.linked):
         variants = min(per_batch * design.linked, design.variants - start)
         blocks = -(-variants // design.linked)
-        shares = random.dirichlet(np.full(founders, 1.5), (blocks, 1))
+        shares: Floats = random.dirichlet(np.full(founders, 1.5), (blocks, 1))
         if design.continents > 1:
             shares = drift(shares.repeat(design.continents, axis=1), design.continent_fst)
         shares = drift(shares[:, np.arange(groups) % design.continents], fst[:, None])
