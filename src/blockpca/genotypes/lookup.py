@@ -1,0 +1,181 @@
+"""Products of packed genotypes with 16 vectors, by table look-up.
+
+A strip is one uint32 per sample. Each of its four bytes holds four calls, or one level. A byte has
+256 states, so Z'Q adds each sample's row of Q into one of 256 buckets, and Z W reads each sample's
+row from a table of 256. `values` (variants, codes) gives the number that each code of each
+variant stands for, so centring, scaling and missing calls cost nothing.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+from blockpca.arrays import Floats, Integers
+from blockpca.compiled import inlined, kernel
+
+LANES = 16
+# Tables are this many rows apart, so that their busiest rows fall into different cache sets.
+TABLE_ROWS = 256 + 19
+# Samples per visit of a strip. It also bounds how many float32 terms one bucket sums.
+TILE = 1 << 15
+
+
+def aligned_rows(count: int) -> Floats:
+    """Zeros (count, LANES) whose rows are whole cache lines."""
+    spare = np.zeros((count + 1) * LANES, np.float32)
+    skip = -spare.ctypes.data % 64 // 4
+    return spare[skip : skip + count * LANES].reshape(count, LANES)
+
+
+class _Row(numba.types.Type):
+    """LANES floats in registers. A plain loop over them does not vectorise."""
+
+
+_ROW = _Row("Row")
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+@register_model(_Row)
+class _RowModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, _VECTOR)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [arguments[1]])
+
+
+@intrinsic
+def _load(_typing: Any, rows: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=4)
+
+    return _ROW(rows, numba.int64), emit
+
+
+@intrinsic
+def _store(_typing: Any, rows: Any, index: Any, row: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+        return context.get_dummy_value()
+
+    return numba.void(rows, numba.int64, _ROW), emit
+
+
+@intrinsic
+def _add(_typing: Any, left: Any, right: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.fadd(*arguments)
+
+    return _ROW(_ROW, _ROW), emit
+
+
+@intrinsic
+def _scaled(_typing: Any, row: Any, factor: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(_VECTOR(None), arguments[1], cgutils.int32_t(0))
+        everywhere = ir.VectorType(cgutils.int32_t, LANES)(None)
+        return builder.fmul(arguments[0], builder.shuffle_vector(first, first, everywhere))
+
+    return _ROW(_ROW, numba.float32), emit
+
+
+@intrinsic
+def _zero(_typing: Any) -> Any:
+    return _ROW(), lambda *_: _VECTOR(None)
+
+
+@inlined
+def _add_to(rows: Floats, index: int, row: Any) -> None:
+    _store(rows, index, _add(_load(rows, index), row))
+
+
+@kernel
+def scatter(strips: Integers, values: Floats, vectors: Floats, work: Floats, out: Floats) -> None:
+    """Add Z'Q to `out` (variants, LANES). `work` holds 4 * TABLE_ROWS rows of zeros."""
+    count, samples = strips.shape
+    per_byte = 4 if values.shape[1] == 4 else 1
+    for start in range(0, samples, TILE):
+        for strip in range(count):
+            words = strips[strip, start : start + TILE]
+            for i in range(len(words)):
+                word, row = np.int64(words[i]), _load(vectors, start + i)
+                _add_to(work, word & 255, row)
+                _add_to(work, TABLE_ROWS + (word >> 8 & 255), row)
+                _add_to(work, 2 * TABLE_ROWS + (word >> 16 & 255), row)
+                _add_to(work, 3 * TABLE_ROWS + (word >> 24), row)
+            for byte in range(4):
+                table, size = byte * TABLE_ROWS, 256
+                # Sum the lowest variant out of the buckets, which leaves a table for the others.
+                for variant in range(
+                    (4 * strip + byte) * per_byte, (4 * strip + byte + 1) * per_byte
+                ):
+                    if per_byte == 1:
+                        total = _zero()
+                        for code in range(256):
+                            bucket = _load(work, table + code)
+                            total = _add(total, _scaled(bucket, values[variant, code]))
+                            _store(work, table + code, _zero())
+                    else:
+                        size //= 4
+                        total = _fold(work, table, size, values, variant)
+                    _add_to(out, variant, total)
+                _store(work, table, _zero())
+
+
+@inlined
+def _fold(work: Floats, table: int, size: int, values: Floats, variant: int) -> Any:
+    sum0, sum1, sum2, sum3 = _zero(), _zero(), _zero(), _zero()
+    for rest in range(size):
+        at = table + 4 * rest
+        a, b, c, d = _load(work, at), _load(work, at + 1), _load(work, at + 2), _load(work, at + 3)
+        for code in range(4):
+            _store(work, at + code, _zero())
+        _store(work, table + rest, _add(_add(a, b), _add(c, d)))
+        sum0, sum1, sum2, sum3 = _add(sum0, a), _add(sum1, b), _add(sum2, c), _add(sum3, d)
+    low = _add(_scaled(sum0, values[variant, 0]), _scaled(sum1, values[variant, 1]))
+    return _add(low, _add(_scaled(sum2, values[variant, 2]), _scaled(sum3, values[variant, 3])))
+
+
+@kernel
+def gather(strips: Integers, values: Floats, weights: Floats, work: Floats, out: Floats) -> None:
+    """Add Z W to `out` (samples, LANES). `work` holds 4 * TABLE_ROWS rows."""
+    count, samples = strips.shape
+    codes = values.shape[1]
+    per_byte = 4 if codes == 4 else 1
+    for strip in range(count):
+        for byte in range(4):
+            table, size = byte * TABLE_ROWS, 1
+            _store(work, table, _zero())
+            for variant in range((4 * strip + byte) * per_byte, (4 * strip + byte + 1) * per_byte):
+                # Code 0 comes last, because it overwrites the rows that the others extend.
+                for code in range(codes - 1, -1, -1):
+                    term = _scaled(_load(weights, variant), values[variant, code])
+                    for rest in range(table, table + size):
+                        _store(work, rest + code * size, _add(_load(work, rest), term))
+                size *= codes
+        words = strips[strip]
+        for i in range(samples):
+            word = np.int64(words[i])
+            low = _add(_load(work, word & 255), _load(work, TABLE_ROWS + (word >> 8 & 255)))
+            high = _add(
+                _load(work, 2 * TABLE_ROWS + (word >> 16 & 255)),
+                _load(work, 3 * TABLE_ROWS + (word >> 24)),
+            )
+            _add_to(out, i, _add(low, high))
+
+
+@kernel
+def decode(strips: Integers, values: Floats, out: Floats) -> None:
+    """Write Z' to `out` (variants, samples)."""
+    codes = values.shape[1]
+    per_strip, bits = (16, 2) if codes == 4 else (4, 8)
+    for variant in range(len(out)):
+        words, shift = strips[variant // per_strip], variant % per_strip * bits
+        for i in range(len(words)):
+            out[variant, i] = values[variant, np.uint64(words[i] >> shift & codes - 1)]

@@ -1,0 +1,204 @@
+"""The standardised genotype matrix Z, streamed from a Panel and never unpacked whole."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from blockpca.arrays import Floats, Integers
+from blockpca.genotypes import lookup
+from blockpca.genotypes.codes import DOSAGE_OF_CALL, DOSAGE_OF_LEVEL, LEVELS_PER_ALLELE
+from blockpca.genotypes.lookup import LANES, TABLE_ROWS, aligned_rows
+from blockpca.genotypes.moments import alt_frequency, varies
+from blockpca.genotypes.panel import Panel, Piece, per_strip
+from blockpca.threads import in_order
+
+# What each code of a piece's variants stands for, (variants, codes) or (codes,).
+Values = Callable[[Piece], Floats]
+
+
+def standardisation(moments: Integers, scaling: str) -> tuple[Floats, Floats]:
+    """Each variant's mean dosage, and the factor applied after centring: 0 without variance."""
+    varying = varies(moments)
+    frequency = np.where(varying, alt_frequency(moments), 0.5)
+    factor = (2 * frequency * (1 - frequency)) ** -0.5 if scaling == "binomial" else 1.0
+    return np.nan_to_num(2 * alt_frequency(moments)), np.where(varying, factor, 0.0)
+
+
+@dataclass(frozen=True)
+class PackedMatrix:
+    """A pca.Matrix: (dosage - mean) * factor, and 0 for a missing call."""
+
+    panel: Panel
+    rows: Integers  # (n,) which of the panel's samples, ascending
+    mean: Floats  # (p,)
+    factor: Floats  # (p,)
+    threads: int = 1
+    origin: int = 0  # the panel's column of variable 0
+
+    precision = float(np.finfo(np.float32).eps)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.mean)
+
+    def columns(self, start: int, stop: int) -> "PackedMatrix":
+        part = slice(start, stop)
+        return replace(
+            self, mean=self.mean[part], factor=self.factor[part], origin=self.origin + start
+        )
+
+    def times(self, weights: Floats) -> Floats:
+        return self._sample_sums(self._standardised, weights)
+
+    def missing_times(self, weights: Floats) -> Floats:
+        """Each sample's sum of `weights` (p, k) over the variants at which it has no call."""
+        return self._sample_sums(lambda piece: np.isnan(_dosages(piece)) * 1.0, weights)
+
+    def squared_norms(self) -> Floats:
+        ones = np.ones((self.shape[1], 1))
+        return self._sample_sums(lambda piece: self._standardised(piece) ** 2, ones)[:, 0]
+
+    def transposed_times(self, vectors: Floats) -> Floats:
+        def product(lanes: Floats) -> Floats:
+            spread = self._spread(lanes)
+
+            def work(piece: Piece) -> Floats:
+                values = _padded(piece, self._standardised(piece))
+                return _scatter(self._strips(piece), values, spread)[_slots(piece)]
+
+            return np.concatenate(list(in_order(work, self._pieces, self.threads)))
+
+        return _by_lanes(product, vectors, self.shape[1])
+
+    def gram_times(self, vectors: Floats) -> Floats:
+        def product(lanes: Floats) -> Floats:
+            spread = self._spread(lanes)
+
+            def work(piece: Piece) -> Floats:
+                strips, values = self._strips(piece), _padded(piece, self._standardised(piece))
+                return _gather(strips, values, _scatter(strips, values, spread))
+
+            return self._total(in_order(work, self._pieces, self.threads))
+
+        return _by_lanes(product, vectors, self.shape[0])
+
+    def gram(self) -> Floats:
+        def work(piece: Piece) -> Floats:
+            decoded = self._decoded(piece, self._standardised)
+            return decoded.T @ decoded
+
+        # BLAS has threads of its own.
+        return sum(map(work, self._pieces), np.zeros((len(self.rows), len(self.rows))))
+
+    def dense(self) -> Floats:
+        parts = [self._decoded(piece, self._standardised) for piece in self._pieces]
+        return np.concatenate(parts, dtype=np.float64).T
+
+    def moments(self) -> Integers:
+        """The moments (p, 3) of the rows' dosages. For a few rows only."""
+
+        def work(piece: Piece) -> Integers:
+            levels = self._decoded(
+                piece, lambda piece: np.rint(_dosages(piece) * LEVELS_PER_ALLELE)
+            )
+            called = ~np.isnan(levels)
+            sums = [np.sum(part, axis=1, dtype=float, where=called) for part in (levels, levels**2)]
+            return np.column_stack([called.sum(axis=1), *sums]).astype(np.int64)
+
+        return np.concatenate(list(in_order(work, self._pieces, self.threads)))
+
+    @cached_property
+    def _pieces(self) -> list[Piece]:
+        return list(self.panel.pieces(self.origin, self.origin + self.shape[1]))
+
+    @property
+    def _picks_rows(self) -> bool:
+        """Picking rows costs a copy, so with most of them wanted the others just count as zero."""
+        return len(self.rows) < 0.75 * self.panel.samples
+
+    def _part(self, piece: Piece) -> slice:
+        return slice(piece.start - self.origin, piece.stop - self.origin)
+
+    def _standardised(self, piece: Piece) -> Floats:
+        part = self._part(piece)
+        values = (_dosages(piece) - self.mean[part, None]) * self.factor[part, None]
+        values[:, -1] = 0
+        return values
+
+    def _strips(self, piece: Piece) -> Integers:
+        return _picked(piece, self.rows) if self._picks_rows else piece.read()
+
+    def _decoded(self, piece: Piece, values: Values) -> Floats:
+        padded = _padded(piece, values(piece))
+        decoded = np.empty((len(padded), len(self.rows)), np.float32)
+        lookup.decode(_picked(piece, self.rows), padded, decoded)
+        return decoded[_slots(piece)]
+
+    def _spread(self, lanes: Floats) -> Floats:
+        spread = aligned_rows(len(self.rows) if self._picks_rows else self.panel.samples)
+        spread[slice(None) if len(spread) == len(self.rows) else self.rows, : lanes.shape[1]] = (
+            lanes
+        )
+        return spread
+
+    def _total(self, parts: Iterator[Floats]) -> Floats:
+        total = next(parts).astype(np.float64)
+        for part in parts:
+            total += part
+        return total if len(total) == len(self.rows) else total[self.rows]
+
+    def _sample_sums(self, values: Values, weights: Floats) -> Floats:
+        def product(lanes: Floats) -> Floats:
+            def work(piece: Piece) -> Floats:
+                padded = _padded(piece, values(piece))
+                rows = aligned_rows(len(padded))
+                rows[_slots(piece), : lanes.shape[1]] = lanes[self._part(piece)]
+                return _gather(self._strips(piece), padded, rows)
+
+            return self._total(in_order(work, self._pieces, self.threads))
+
+        return _by_lanes(product, weights, self.shape[0])
+
+
+def _by_lanes(product: Callable[[Floats], Floats], columns: Floats, length: int) -> Floats:
+    result = np.empty((length, columns.shape[1]))
+    for start in range(0, columns.shape[1], LANES):
+        lanes = columns[:, start : start + LANES]
+        result[:, start : start + LANES] = product(lanes)[:, : lanes.shape[1]]
+    return result
+
+
+def _dosages(piece: Piece) -> Floats:
+    """The dosage of each code. The last code is the missing one."""
+    return DOSAGE_OF_LEVEL if piece.fractional else DOSAGE_OF_CALL
+
+
+def _slots(piece: Piece) -> slice:
+    return slice(piece.skipped, piece.skipped + piece.stop - piece.start)
+
+
+def _padded(piece: Piece, values: Floats) -> Floats:
+    padded = np.zeros((piece.count * per_strip(piece.fractional), values.shape[-1]), np.float32)
+    padded[_slots(piece)] = values
+    return padded
+
+
+def _picked(piece: Piece, rows: Integers) -> Integers:
+    strips = piece.read().take(rows, axis=1)
+    # Like the mapped strips, so that the kernels are compiled once.
+    strips.flags.writeable = False
+    return strips
+
+
+def _scatter(strips: Integers, values: Floats, vectors: Floats) -> Floats:
+    out = aligned_rows(len(values))
+    lookup.scatter(strips, values, vectors, aligned_rows(4 * TABLE_ROWS), out)
+    return out
+
+
+def _gather(strips: Integers, values: Floats, weights: Floats) -> Floats:
+    out = aligned_rows(strips.shape[1])
+    lookup.gather(strips, values, weights, aligned_rows(4 * TABLE_ROWS), out)
+    return out
