@@ -184,6 +184,7 @@ def test_regions_are_half_open_and_the_first_wins(saved, text):
         ("1\t5\t9\n1\t9\t5\n", "line 2: the end"),
         ("1\t25.5\t33.5\n", "line 1: .* whole numbers"),
         ("1\t5\n", "line 1"),
+        ("1\tNA\t9\n2\t5\t9\n", "line 1"),
         ("chr6:25-35\n", "line 1"),
         ("# nothing\n", "no region"),
         ("NC_1\t5\t9\n", "NC_1, but the genotypes have chr1, chr2"),

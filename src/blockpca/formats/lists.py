@@ -61,7 +61,8 @@ def read_variant_list(path: str | Path, loci: Loci, alleles: Alleles) -> tuple[M
         if names := wanted.intersection(ids[record].split(";")):
             listed[record] = True
             wanted -= names
-    wanted -= _mark_places(wanted, loci, alleles, listed)
+    # In the file's order, which is mostly the genome's, look-ups stay in the cache.
+    wanted -= _mark_places([entry for entry in entries if entry in wanted], loci, alleles, listed)
     if not listed.any():
         places = (
             f"{loci.chromosomes[chromosome]}:{position}" + (f" ({name})" if name != "." else "")
@@ -137,11 +138,11 @@ def _from_columns(
     return [text for text in map(entry, body) if text not in ("", ".")]
 
 
-def _mark_places(entries: set[str], loci: Loci, alleles: Alleles, listed: Mask) -> set[str]:
+def _mark_places(entries: list[str], loci: Loci, alleles: Alleles, listed: Mask) -> set[str]:
     """Mark the records that entries name by place, and return those entries."""
     by_name = defaultdict(list)
     for place in filter(None, map(_PLACE.fullmatch, entries)):
-        by_name[place[1]].append(place)
+        by_name[place[1]].append(place.group(0, 2, 3, 4))
     index = {chromosome_key(name): i for i, name in enumerate(loci.chromosomes)}
     bounds = np.searchsorted(loci.chromosome, np.arange(len(loci.chromosomes) + 1))
     found = set()
@@ -149,14 +150,15 @@ def _mark_places(entries: set[str], loci: Loci, alleles: Alleles, listed: Mask) 
         if (chromosome := index.get(chromosome_key(name))) is None:
             continue
         first, end = bounds[chromosome : chromosome + 2]
-        positions = np.array([int(place[2]) for place in places])
+        positions = np.array([int(place[1]) for place in places])
         starts = first + np.searchsorted(loci.position[first:end], positions, "left")
         stops = first + np.searchsorted(loci.position[first:end], positions, "right")
-        for place, start, stop in zip(places, starts.tolist(), stops.tolist(), strict=True):
+        spans = zip(places, starts.tolist(), stops.tolist(), strict=True)
+        for (entry, _, one, other), start, stop in spans:
             for i in range(start, stop):
-                if not place[3] or {place[3], place[4]} == {alleles.ref[i], alleles.alt[i]}:
+                if not one or {one, other} == {alleles.ref[i], alleles.alt[i]}:
                     listed[i] = True
-                    found.add(place[0])
+                    found.add(entry)
     return found
 
 

@@ -41,12 +41,11 @@ def read_regions(path: str | Path) -> Regions:
     columns = [0, 1, 2, 3]
     found: list[tuple[str, int, int, str]] = []
     for row in split_rows(lines, path):
-        if len(row.cells) < 3:  # typed with spaces in a file of tabs
-            row = Row(row.line, " ".join(row.cells).split())
+        words = Row(row.line, " ".join(row.cells).split())  # if typed with spaces among tabs
         if titled := _titled_columns(row):
             columns = titled
-        elif not row.is_comment and (found or _has_position(row, columns)):
-            found.append(_region(row, columns, path))
+        elif not row.is_comment and (found or not _is_title(row, words, columns)):
+            found.append(_region(row if len(row.cells) >= 3 else words, columns, path))
     if not found:
         raise InputError(
             f"{path} holds no region. Give chromosome, start and end in three columns."
@@ -90,11 +89,12 @@ def _titled_columns(row: Row) -> list[int] | None:
     return columns
 
 
-def _has_position(row: Row, columns: list[int]) -> bool:
-    """Tells the first region, well formed or not, from a title above it."""
-    start, end = (re.fullmatch(r"-?[0-9][0-9.,eE+]*", row.cell(c)) for c in columns[1:3])
-    ranged = re.search(r":[0-9,]+-[0-9]", row.cells[0])
-    return bool(ranged or (start and end) or _position(row.cell(columns[1])) is not None)
+def _is_title(row: Row, words: Row, columns: list[int]) -> bool:
+    """Tells text above the table from its first region, well formed or not."""
+    positions = [row.cell(columns[1]), row.cell(columns[2]), words.cell(1)]
+    if any(re.fullmatch(r"-?\d[\d.,eE+]*", position) for position in positions):
+        return False
+    return not re.search(r":[\d,]+-\d", row.cells[0])
 
 
 def _region(row: Row, columns: list[int], path: str | Path) -> tuple[str, int, int, str]:

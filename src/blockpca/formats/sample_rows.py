@@ -79,8 +79,9 @@ def match_rows(rows: list[Row], samples: Samples, path: str | Path) -> SampleRow
                 "Give FID and IID in two columns, or one of those names."
             )
     if max(best.sample) < 0:
+        written = some_of(map(repr, best.unmatched())) or "nobody"
         raise InputError(
-            f"{path} matches no sample. It names {some_of(map(repr, best.unmatched()))}, but the "
+            f"{path} matches no sample. It names {written}, but the "
             f"genotypes hold {some_of(map(repr, samples.name))}. Names must agree exactly, "
             "in a column titled 'sample' or in the first column."
         )
@@ -148,4 +149,4 @@ def _find(body: list[Row], name: int, family: int | None, index: SampleIndex) ->
 
 
 def _composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name)
+    return unicodedata.normalize("NFC", name).replace("\N{NO-BREAK SPACE}", " ")

@@ -26,12 +26,12 @@ class Sheet:
     notes: list[str]
 
 
-def read_sample_sheet(path: str | Path, samples: Samples) -> Sheet:
-    """Read a sheet with a header, or a popmap without one."""
+def read_sample_sheet(path: str | Path, samples: Samples, *, untitled: str = "population") -> Sheet:
+    """Read a sheet. Without a header, as in a popmap, the column after the names is `untitled`."""
     table = match_rows(split_rows(read_lines(path), path), samples, path)
     if table.header is None:
         table = _with_unknown_header(table)
-    titles = _titles(table)
+    titles = _titles(table, untitled)
     row_of = _row_of_each_sample(table, samples, path)
     columns = {}
     for column, title in titles.items():
@@ -82,14 +82,16 @@ def _with_unknown_header(table: SampleRows) -> SampleRows:
     return replace(table, header=header, rows=table.rows[start:], sample=table.sample[start:])
 
 
-def _titles(table: SampleRows) -> dict[int, str]:
+def _titles(table: SampleRows, untitled: str) -> dict[int, str]:
     """A distinct title for each column of labels."""
     if table.header is None:
         first = table.name_column + 1
         width = max(len(row.cells) for row in table.rows)
+        if width == first and table.family_column is not None:
+            return {table.family_column: untitled}
         is_fam = table.family_column is not None and width == 6
         return {
-            column: "population" if column == first and not is_fam else f"column {column + 1}"
+            column: untitled if column == first and not is_fam else f"column {column + 1}"
             for column in range(first, width)
         }
     titles: dict[int, str] = {}
