@@ -1,24 +1,33 @@
 """Stretches of long-range LD, such as inversions, that take over a PC.
 
-Ordinary LD makes peaks in the loadings too, but on every noise PC alike. So a peak counts only if
-it stands far above the peaks of the PCs that follow.
+A peak in a PC's loadings names a candidate. Ordinary LD makes peaks too, so it counts only if its
+variants move together far more than those of a typical part of the same genome.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from blockpca.arrays import Floats, Integers
 from blockpca.pca.fit import Fit, Layout
+from blockpca.pca.krylov import COLUMNS, Krylov
+from blockpca.pca.matrix import Matrix
 
 # A peak is the run of variants that most exceeds this many times its fair share of a PC.
 FAIR_SHARES = 2.0
 MIN_EXCESS = 0.03
 MIN_EFFECTIVE_VARIANTS = 2.5
-FOLLOWING_PCS = 16
-# How far above the ordinary peak a region stands: in variance, and in share of its PC.
-VARIANCE_RATIO = 4.0
-SHARE_RATIO = 2.0
+# A PC with peaks over this share of the variants, on more than two chromosomes, has another cause.
+MAX_SCATTERED = 0.1
+WINDOWS = 22
+WINDOW_PASSES = 4
+# A region's top eigenvalue over the median window's: as they are, and above the edge of the noise.
+MIN_RATIO = 1.5
+MIN_SPIKE_RATIO = 2.2
+# The median of a few windows is a poor guide.
+FEW_WINDOWS = 16
+MIN_SPIKE_RATIO_IF_FEW = 3.0
 MARGIN = 0.1
 # Of all columns, earlier rounds included. Past this, LD is the nature of the cohort.
 MAX_DROPPED = 0.25
@@ -58,10 +67,6 @@ class Genome:
         order = np.lexsort((layout.position[used], stretch))
         return cls(used[order], stretch[order])
 
-    def squares(self, fit: Fit, components: int) -> Floats:
-        """Squared loadings (components, places)."""
-        return np.square(fit.loadings(components)[self.columns].T, order="C")
-
     def peak(self, squares: Floats, component: int) -> Peak:
         gains = squares - FAIR_SHARES / len(squares)
         # A step down at each new stretch, deeper than any sum, restarts the running minimum.
@@ -87,13 +92,10 @@ class Genome:
 def find_regions(fit: Fit, components: int) -> list[Region]:
     """Regions to drop for taking over any of the leading PCs: disjoint, and in genome order."""
     layout, genome = fit.layout, Genome.of(fit.layout)
-    peaks = dominant_peaks(fit, components)
-    if not peaks:
-        return []
-    squares = genome.squares(fit, components)
+    squares = np.square(fit.loadings(components)[genome.columns].T, order="C")
     dropped = np.zeros(len(genome.columns), bool)
     allowed = MAX_DROPPED * len(layout.used) - np.sum(~layout.used)
-    for peak in peaks:
+    for peak in _long_range(fit, genome, squares):
         grown = dropped.copy()
         grown[slice(*genome.widened(peak, squares[peak.component]))] = True
         if grown.sum() <= allowed:
@@ -111,32 +113,61 @@ def find_regions(fit: Fit, components: int) -> list[Region]:
     return regions
 
 
-def dominant_peaks(fit: Fit, components: int) -> list[Peak]:
-    """The peaks of the leading PCs that ordinary LD does not explain, PC by PC."""
-    genome, peaks = Genome.of(fit.layout), []
-    for component, squares in enumerate(genome.squares(fit, components)):
-        while (peak := genome.peak(squares, component)).excess >= MIN_EXCESS:
-            inside = squares[peak.start : peak.stop]
-            if inside.sum() ** 2 < MIN_EFFECTIVE_VARIANTS * np.sum(inside**2):
-                break
-            if not _stands_out(fit, genome, peak):
-                break
+def _peaks(genome: Genome, squares: Floats, component: int) -> list[Peak]:
+    squares, peaks = squares.copy(), []
+    while (peak := genome.peak(squares, component)).excess >= MIN_EXCESS:
+        inside = squares[peak.start : peak.stop]
+        if inside.sum() ** 2 >= MIN_EFFECTIVE_VARIANTS * np.sum(inside**2):
             peaks.append(peak)
-            inside[:] = 0
+        inside[:] = 0
     return peaks
 
 
-def _stands_out(fit: Fit, genome: Genome, peak: Peak) -> bool:
-    values = fit.spectrum.eigenvalues
-    stop = min(peak.component + 1 + FOLLOWING_PCS, len(values))
-    others = [other for other in range(stop) if other != peak.component][-FOLLOWING_PCS:]
-    if not others:
-        return False
-    squares = genome.squares(fit, stop)
-    squares[:, peak.start : peak.stop] = 0
-    ordinary = np.array([genome.peak(squares[other], other).excess for other in others])
-    return bool(
-        peak.excess >= SHARE_RATIO * np.median(ordinary)
-        and peak.excess * values[peak.component]
-        >= VARIANCE_RATIO * np.median(ordinary * values[others])
-    )
+def _long_range(fit: Fit, genome: Genome, squares: Floats) -> list[Peak]:
+    """The peaks that ordinary LD does not explain."""
+    candidates = [_peaks(genome, row, component) for component, row in enumerate(squares)]
+    # Ancestry makes variants move together everywhere, so PCs without a peak are taken out.
+    even = [component for component, peaks in enumerate(candidates) if not peaks]
+    samples, variants = fit.matrix.shape[0], len(genome.columns)
+    variance = (fit.spectrum.total - fit.spectrum.eigenvalues[even].sum()) / (samples * variants)
+
+    def strength(columns: Integers) -> tuple[float, float]:
+        top = _top_eigenvalue(fit.matrix, columns, fit.spectrum.vectors[:, even])
+        return top, top - variance * (samples**0.5 + len(columns) ** 0.5) ** 2
+
+    @cache
+    def typical(windows: int) -> Floats:
+        parts = np.array_split(np.sort(genome.columns), windows)
+        return np.median([strength(part) for part in parts], axis=0)
+
+    def stands_out(peak: Peak) -> bool:
+        windows = min(WINDOWS, variants // (peak.stop - peak.start))
+        top, spike = strength(genome.columns[peak.start : peak.stop])
+        usual_top, usual_spike = typical(windows)
+        ratio = MIN_SPIKE_RATIO if windows >= FEW_WINDOWS else MIN_SPIKE_RATIO_IF_FEW
+        return bool(top >= MIN_RATIO * usual_top and spike >= max(ratio * usual_spike, 0))
+
+    found = []
+    for peaks in candidates:
+        peaks = [peak for peak in peaks if stands_out(peak)]
+        chromosomes = {genome.stretch[peak.start] for peak in peaks}
+        width = sum(peak.stop - peak.start for peak in peaks)
+        if len(chromosomes) <= 2 or width <= MAX_SCATTERED * variants:
+            found += peaks
+    return found
+
+
+def _top_eigenvalue(matrix: Matrix, columns: Integers, removed: Floats) -> float:
+    """Of the given columns alone, without the orthonormal sample directions `removed`."""
+    first, stop = int(columns.min()), int(columns.max()) + 1
+    part, chosen = matrix.columns(first, stop), np.isin(np.arange(first, stop), columns)
+
+    def apply(vectors: Floats) -> Floats:
+        weights = part.transposed_times(vectors - removed @ (removed.T @ vectors))
+        image = part.times(weights * chosen[:, None])
+        return image - removed @ (removed.T @ image)
+
+    krylov = Krylov(apply, removed[:, :0], width=COLUMNS, capacity=WINDOW_PASSES * COLUMNS)
+    while krylov.passes < WINDOW_PASSES and not krylov.exhausted:
+        krylov.step()
+    return float(krylov.values[0])
