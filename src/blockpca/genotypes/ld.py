@@ -1,0 +1,98 @@
+"""LD pruning: which variants are compared, and in which threads."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from blockpca.arrays import Integers, Mask
+from blockpca.genotypes.ld_window import Window
+from blockpca.genotypes.store import Store
+from blockpca.progress import Progress
+from blockpca.threads import in_order
+
+# Long chromosomes are pruned in segments, so that one chromosome can use many threads.
+SEGMENT_VARIANTS = 1 << 15
+# The window on a chromosome whose positions say nothing about distance.
+UNPLACED_WINDOW_VARIANTS = 200
+FEW_SAMPLES = 50
+CHANCE_CHI_SQUARED = 10.0
+
+
+def applied_r2(r2: float, samples: int) -> float:
+    """The limit that pruning uses: `r2`, raised in a cohort so small that chance would exceed it.
+
+    Pruning on chance correlations leaves nearly orthogonal variants, which hide the structure.
+    """
+    if samples >= FEW_SAMPLES:
+        return r2
+    return max(r2, min(1.0, CHANCE_CHI_SQUARED / max(samples, 1)))
+
+
+def prune(
+    store: Store,
+    variants: Integers,
+    *,
+    chromosome: Integers,
+    position: Integers,
+    samples: Mask,
+    r2: float,
+    window_kb: float,
+    threads: int,
+) -> Mask:
+    """Which of `variants` (whole chromosomes, in genome order) are kept.
+
+    Of two variants within the window whose r2, over the samples called at both, is above the
+    limit, the rarer goes.
+    """
+    kept = np.ones(len(variants), np.bool_)
+    if not len(variants):
+        return kept
+    limit = applied_r2(r2, int(samples.sum()))
+    starts = np.flatnonzero(np.r_[True, chromosome[1:] != chromosome[:-1]])
+    reach = _reach(starts, position.astype(np.int64), round(1000 * window_kb))
+
+    def prune_places(places: Integers) -> Mask:
+        window = Window(samples, np.searchsorted(places, reach[places]), r2=limit)
+        for batch in store.batches(variants[places]):
+            window.add(store.calls(batch))
+        return window.kept
+
+    seams, cuts = _cuts(starts, len(variants), threads)
+    segments = [np.arange(start, stop) for start, stop in pairwise(cuts)]
+    progress = Progress("LD pruning")
+    for places, survivors in zip(segments, in_order(prune_places, segments, threads), strict=True):
+        kept[places] = survivors
+        progress.say(f"{places[-1] + 1:,} of {len(variants):,} variants")
+    for seam in seams:
+        places = np.arange(reach[seam], np.searchsorted(reach, seam))
+        places = places[kept[places]]
+        kept[places] = prune_places(places)
+    return kept
+
+
+def _reach(starts: Integers, position: Integers, window_bp: int) -> Integers:
+    """For each variant, the first one in its window. Chromosomes begin at `starts`."""
+    reach = np.empty(len(position), np.int64)
+    for start, stop in pairwise([*starts, len(position)]):
+        here = position[start:stop]
+        first = np.searchsorted(here, here - window_bp)
+        crowded = 2 * np.count_nonzero(np.diff(here) <= 1) > len(here)
+        unplaced = np.arange(len(here) if crowded else np.count_nonzero(here == 0))
+        first[unplaced] = np.maximum(first[unplaced], unplaced - UNPLACED_WINDOW_VARIANTS)
+        reach[start:stop] = start + np.maximum.accumulate(first)
+    return reach
+
+
+def _cuts(starts: Integers, variants: int, threads: int) -> tuple[list[int], list[int]]:
+    """The seams inside chromosomes, and the ends of all tasks.
+
+    Seams can change the result, so they depend on nothing but their own chromosome's length.
+    """
+    seams = [
+        seam
+        for start, stop in pairwise([*starts, variants])
+        for seam in range(start, stop - SEGMENT_VARIANTS // 2, SEGMENT_VARIANTS)
+        if seam > start
+    ]
+    task = starts // min(SEGMENT_VARIANTS, -(-variants // (8 * threads)))
+    return seams, sorted({*starts[np.unique(task, return_index=True)[1]], *seams, variants})
