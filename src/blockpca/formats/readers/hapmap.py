@@ -1,0 +1,128 @@
+"""HapMap text, as the HapMap Project, TASSEL, R and spreadsheets write it."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from blockpca.errors import InputError
+from blockpca.formats.readers import hapmap_calls
+from blockpca.formats.readers.call_rules import FINE
+from blockpca.formats.readers.lines import Lines, decode_lines, leading_lines
+from blockpca.formats.readers.samples import check_sample_count, checked_samples, names_text
+from blockpca.formats.readers.shares import Share
+from blockpca.formats.readers.source import Batch, Request
+from blockpca.formats.readers.table import Layout, Table, excerpt, read_table, wrong_call_count
+from blockpca.genotypes.cohort import Samples
+from blockpca.genotypes.status import VariantStatus
+
+_SEPARATORS = "\t,;| "
+_ID, _CHROM, _POS = 0, 2, 3
+_FEWEST_COLUMNS = 10
+_HEADINGS = ("rs|snp|marker|id|name", "allele", "chr|contig|scaffold", "pos|bp", "strand")
+_QC_HEADING = re.compile(r"qc([\W_]*code)?\W*", re.IGNORECASE)
+_MAX_LINES_BEFORE_HEADER = 10_000
+_HEAD_BYTES = 2_000
+_ROWS_TO_INSPECT = 50
+
+
+@dataclass(frozen=True)
+class HapMap:
+    samples: Samples
+    layout: Layout
+
+    def read(self, share: Share, request: Request) -> Iterator[Batch]:
+        return decode_lines(share, lambda lines: self._decode(lines, request), request.threads)
+
+    def _decode(self, lines: Lines, request: Request) -> Batch:
+        table = read_table(lines, self.layout)
+        records = len(table.line)
+        ref = np.empty(2 * records, np.uint8)
+        alt = np.empty(hapmap_calls.ALT_BYTES * records, np.uint8)
+        status, levels = np.empty(records, np.uint8), table.empty_levels(len(self.samples.name))
+        tallies = np.zeros(len(hapmap_calls.TALLY_KEYS), np.int64)
+        given = table.text, table.spans, self.layout.separator, hapmap_calls.PAIR_CODES
+        fault, record, place = hapmap_calls.decode_calls(*given, ref, alt, status, levels, tallies)
+        if fault != FINE:
+            raise table.fault(record, self._cause(table, record, place))
+        return Batch(
+            table.sites(ref, alt[:place].copy(), status),
+            request.rows(levels[: np.count_nonzero(status == VariantStatus.USED)]),
+            dict(zip(hapmap_calls.TALLY_KEYS, tallies.tolist(), strict=True)),
+        )
+
+    def _cause(self, table: Table, record: int, sample: int) -> str:
+        calls = _cells(table.rest(record), chr(self.layout.separator))
+        if len(calls) != len(self.samples.name):
+            return wrong_call_count(len(calls), len(self.samples.name))
+        return (
+            f"the call {excerpt(calls[sample])} of sample {self.samples.name[sample]} is no "
+            "allele. Write two letters (AG), one IUPAC letter (R), or N for a missing call."
+        )
+
+
+def open_hapmap(path: str) -> HapMap | None:
+    """None if the file has no HapMap header."""
+    lines, before = leading_lines(path), []
+    for line in islice(lines, _MAX_LINES_BEFORE_HEADER):
+        before.append(line.rstrip(b" "))
+        if separator := _header_separator(line):
+            break
+    else:
+        return None
+    check_sample_count(path, len(line.split(separator.encode())) - _FEWEST_COLUMNS - 1)
+    headings = _cells(names_text(path, line), separator)
+    if len(headings) <= _FEWEST_COLUMNS:
+        raise InputError(
+            f"{path}, line {len(before)}: the HapMap header has {len(headings)} columns, and so no "
+            "samples after the 10 or 11 fixed ones. Give a file with all columns."
+        )
+    columns = _FEWEST_COLUMNS + _has_qc_column(headings, lines, separator)
+    layout = Layout(ord(separator), columns, _CHROM, _POS, _ID, frozenset(before))
+    return HapMap(checked_samples(path, headings[columns:]), layout)
+
+
+def _header_separator(line: bytes) -> str:
+    """The separator with which the line is a header, if any: three headings must be familiar."""
+    for separator in _SEPARATORS:
+        cells = _leading_cells(line, separator)
+        familiar = [
+            bool(re.search(heading, cell, re.IGNORECASE))
+            for heading, cell in zip(_HEADINGS, cells, strict=False)
+        ]
+        is_comment = line.startswith(b"#") and not all(familiar[:4])
+        if sum(familiar) >= 3 and len(cells) > _POS and not (is_comment or cells[_POS].isdigit()):
+            return separator
+    return ""
+
+
+def _has_qc_column(headings: list[str], lines: Iterator[bytes], separator: str) -> bool:
+    """Whether the eleventh column is a fixed one, by its heading or else by its content."""
+    if _QC_HEADING.fullmatch(headings[_FEWEST_COLUMNS]):
+        return True
+    records = (line for line in lines if line.strip() and not line.startswith(b"#"))
+    rows = (_leading_cells(line, separator) for line in islice(records, _ROWS_TO_INSPECT))
+    cells = [row[_FEWEST_COLUMNS] for row in rows if len(row) > _FEWEST_COLUMNS]
+    return not any(
+        re.fullmatch("(?!NA)[ACGTNRYSWKM][/|]?[ACGTN]?", c, re.IGNORECASE) for c in cells
+    )
+
+
+def _leading_cells(line: bytes, separator: str) -> list[str]:
+    return _cells(line[:_HEAD_BYTES].decode(errors="replace"), separator)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    """Without blanks around them, and without the empty cells at the end."""
+    line = line.replace("\t", " ").strip() if separator == " " else line
+    try:
+        row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        row = line.split(separator)
+    cells = [cell.replace("\t", " ").strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
