@@ -115,7 +115,7 @@ def _names(samples: Samples) -> tuple[_Names, list[str]]:
         examples = some_of(f"'{samples.name[i]}' is {single[i]}" for i in changed)
         notes.append(
             f"In covariates/, {counted(len(changed), 'name')} with spaces became one word "
-            f"({examples}), except in GAPIT's file. Give PLINK 2 `--idspace-to _` to match them."
+            f"({examples}), except for GAPIT. The other tools need the genotypes renamed alike."
         )
     return _Names({"FID": fid, "IID": iid}, plink2, single, quoted), notes
 
