@@ -121,9 +121,10 @@ def _score_loss(batch: Deletions, components: Sequence[int]) -> Floats:
     chosen, places = list(components), batch.poles.places
     outside = np.maximum(places, 0)[:, None] * batch.poles.weights
     outside[chosen] = 0
-    roots = places[chosen, None] - 1 / batch.inverses[np.arange(len(chosen)), chosen]
+    below = np.add(chosen, 1)
+    roots = places[below, None] - 1 / batch.inverses[np.arange(len(chosen)), below]
     # The last root is 0 where the sample alone spans a dimension; the limit there is finite.
-    leverage = batch.energies / np.maximum(roots, 1e-8 * places[chosen].min())
+    leverage = batch.energies / np.maximum(roots, 1e-8 * np.abs(places[below, None]))
     each = np.einsum("jri,jri,ri->ji", batch.inverses, batch.inverses, outside)
     joint = np.einsum("ji,jri->ri", leverage, batch.inverses)
     shared = np.sum(joint**2 * outside, axis=0) / (1 + leverage.sum(axis=0))

@@ -13,10 +13,13 @@ MAX_STRUCTURE_PAIRS = 128
 # Diagnostics need the pairs above the noise edge, but not to the last digit.
 STRUCTURE_TOLERANCE = 0.01
 EDGE_MARGIN = 1.15
+DOUBLE_PRECISION = 1e-15
+# Squaring a matrix blurs eigenvalues under this share of the first, so those take an SVD.
+MIN_SQUARED = 1e-7
 
 
 def whole_spectrum(matrix: Matrix) -> Spectrum:
-    """Every eigenpair, through the smaller of Z Z' and Z'Z."""
+    """Every eigenpair, through the smaller of Z Z' and Z'Z where that is accurate."""
     samples, variables = matrix.shape
     if samples <= variables:
         scatter = matrix.gram()
@@ -26,10 +29,18 @@ def whole_spectrum(matrix: Matrix) -> Spectrum:
         scatter = dense.T @ dense
         norms = np.einsum("ij,ij->i", dense, dense)
     values, vectors = np.linalg.eigh(scatter)
-    rank = min(int((values > rank_floor(values[-1], matrix.precision)).sum()), samples - 1)
-    values, vectors = values[::-1][:rank], np.ascontiguousarray(vectors[:, ::-1][:, :rank])
-    if samples > variables:
-        vectors = dense @ (vectors / np.sqrt(values))
+    most = min(samples - 1, np.count_nonzero(scatter.diagonal()))
+    values, vectors = values[::-1][:most], vectors[:, ::-1]
+    if matrix.precision < DOUBLE_PRECISION and (values[-1:] < MIN_SQUARED * values[:1]).any():
+        vectors, lengths, _ = np.linalg.svd(matrix.dense(), full_matrices=False)
+        values = lengths[:most] ** 2
+        rank = int((values > values[0] * (max(*matrix.shape, 100) * matrix.precision) ** 2).sum())
+        values, vectors = values[:rank], np.ascontiguousarray(vectors[:, :rank])
+    else:
+        rank = int((values > rank_floor(values.max(initial=0), matrix.precision)).sum())
+        values, vectors = values[:rank], np.ascontiguousarray(vectors[:, :rank])
+        if samples > variables:
+            vectors = dense @ (vectors / np.sqrt(values))
     return Spectrum(values, vectors * signs(vectors), np.zeros(rank), norms, 0, 0.0)
 
 

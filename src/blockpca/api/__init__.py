@@ -1,0 +1,1 @@
+"""Both papers' methods for any numeric table."""
