@@ -1,24 +1,24 @@
 """Finding the pairs of samples whose kinship reaches a threshold."""
 
+from functools import partial
+from itertools import pairwise
 from statistics import NormalDist
 
 import numpy as np
 
 from blockpca.arrays import Floats, Integers, Mask
-from blockpca.genotypes.kinship_scale import NOISE, choose_scales
-from blockpca.genotypes.kinship_screen import SIEVE_VARIANTS, build_sieve, likely_relatives
+from blockpca.errors import counted
+from blockpca.genotypes.kinship_scale import NOISE, Scales, choose_scales, scale_of
+from blockpca.genotypes.kinship_screen import Screen, likely_pairs
+from blockpca.genotypes.kinship_sieve import SIEVE_VARIANTS, build_sieve
 from blockpca.genotypes.moments import alt_frequency
-from blockpca.genotypes.pairs import Pairs, join_pairs
+from blockpca.genotypes.pairs import DUPLICATE, Pairs, join_pairs, no_pairs
 from blockpca.genotypes.sample_planes import Tally, plane_batches, read_planes, tally
 from blockpca.genotypes.store import Store
 from blockpca.progress import Progress
 from blockpca.threads import in_order
 
 PANEL_VARIANTS = 1 << 14
-BAND_SAMPLES = 256
-# A sample lists its closest MOST_PAIRS / n later relatives, or LEAST_PARTNERS if that is more.
-MOST_PAIRS = 1 << 22
-LEAST_PARTNERS = 64
 # The pairs per sample that chance may list, however few the variants.
 CHANCE_PAIRS = 0.005
 
@@ -39,77 +39,98 @@ def related_pairs(
     `moments` (m, 3) are those of `variants` over `samples`. Shards count from 0.
     """
     members = np.flatnonzero(samples)
-    spread, notes = np.zeros(store.samples), []
-    first = second = np.empty(0, np.int64)
-    if len(members) > 1 and len(variants):
-        # In random order, since relatives share long stretches and the screen stops early.
-        drawn = np.random.default_rng(0).permutation(len(variants))[:PANEL_VARIANTS]
-        panel = read_planes(store, variants[drawn], members)
-        scales = choose_scales(panel, rounded=store.fractional[variants].mean() > 0.5)
-        spread[members], notes = scales.spread, scales.notes
-        order = members[np.argsort(scales.spread == 0, kind="stable")]
-        if (order != members).any():
-            del panel
-            panel = read_planes(store, variants[drawn], order)
+    if len(members) < 2 or not len(variants):
+        return no_pairs()
+    # In random order, since relatives share long stretches and the screen stops early.
+    drawn = np.random.default_rng(0).permutation(len(variants))[:PANEL_VARIANTS]
+    panel = read_planes(store, variants[drawn], members)
+    rounded = store.fractional[variants].mean() > 0.5
+    scales = choose_scales(panel, threshold=threshold, rounded=rounded)
+    order = np.argsort(scales.spread == 0, kind="stable")
+    if (np.diff(order) < 0).any():
+        panel = panel[order]
+    members, spread, thresholds = members[order], scales.spread[order], scales.thresholds[order]
 
-        frequency = np.nan_to_num(alt_frequency(moments))
-        diversity = frequency * (1 - frequency)
-        common = _best_of_each_stretch(diversity * moments[:, 0], SIEVE_VARIANTS)
-        richer = diversity[common].mean() / max(diversity[drawn].mean(), 1e-12)
-        sieve = build_sieve(
-            store, variants[common], order, spread=richer * spread[order], threshold=threshold
-        )
-        most = min(len(order), max(LEAST_PARTNERS, MOST_PAIRS // len(order)))
+    common, gain = _common_variants(moments)
+    sieve = build_sieve(
+        store, variants[common], members, spread=gain * spread, threshold=thresholds.min()
+    )
+    screen = Screen(sieve, panel, spread, thresholds)
+    (a, b), crowded = _screen_shard(screen, shard, shards, threads)
+    del screen, sieve, panel
 
-        def screen(start: int) -> Integers:
-            band = range(start, min(start + BAND_SAMPLES, len(order)))
-            partners = likely_relatives(
-                sieve, panel, band, spread=spread[order], threshold=threshold, most=most
-            )
-            rows, columns = np.nonzero(partners >= 0)
-            return order[np.stack([start + rows, partners[rows, columns]])]
-
-        starts = range(0, len(order), BAND_SAMPLES)[shard::shards]
-        progress = Progress("Screening for relatives")
-        found = [np.empty((2, 0), np.int64)]
-        for pairs in in_order(screen, starts, threads):
-            found.append(pairs)
-            progress.say(f"{1 - (1 - (len(found) - 1) / len(starts)) ** 2:.0%} of the pairs")
-        first, second = np.concatenate(found, axis=1)
-
-    counts = _count_all(store, variants, first, second, threads)
+    counts = _count_all(store, variants, members[a], members[b], threads)
     scale = np.minimum(
-        _scale(spread[first], counts.first_hets, counts.shared),
-        _scale(spread[second], counts.second_hets, counts.shared),
+        scale_of(spread[a], counts.first_hets, counts.shared),
+        scale_of(spread[b], counts.second_hets, counts.shared),
     )
     with np.errstate(divide="ignore", invalid="ignore"):
         kinship = 0.5 - counts.distance / (4 * scale)
-        surprise = kinship * np.sqrt(scale) / NOISE
-    needed = -NormalDist().inv_cdf(2 * CHANCE_PAIRS / max(len(members), 1))
-    listed = (kinship >= threshold) & (surprise >= needed)
-    counts = Tally(*(column[listed] for column in counts))
-    first, second = first[listed], second[listed]
+        least = np.maximum(np.minimum(thresholds[a], thresholds[b]), _chance(scale, len(members)))
+    listed = kinship >= least
+    notes = scales.notes + _few_variants_note(scales, len(variants))
+    # A list that is full of near misses has lost no relative.
+    if (2 * np.bincount(a, listed)[crowded] > np.bincount(a)[crowded]).any():
+        notes.append(
+            "Some samples have too many relatives to list. Only their closest are listed, "
+            "so more distant ones may stay in the fit together."
+        )
+    a, b, counts = a[listed], b[listed], Tally(*(column[listed] for column in counts))
     pairs = Pairs(
-        first=np.minimum(first, second),
-        second=np.maximum(first, second),
+        first=np.minimum(members[a], members[b]),
+        second=np.maximum(members[a], members[b]),
         kinship=kinship[listed],
         ibs0=counts.opposite / counts.shared,
         identical=1 - (counts.one_het + counts.opposite) / counts.shared,
         variants=counts.shared,
-        king=(spread[first] == 0) & (spread[second] == 0),
+        king=(spread[a] == 0) & (spread[b] == 0),
         notes=notes,
     )
     return join_pairs([pairs])
 
 
-def _best_of_each_stretch(merit: Floats, stretches: int) -> Integers:
-    """Indices that are spread along the genome, so that they are not in LD with one another."""
-    parts = np.array_split(np.arange(len(merit)), min(stretches, len(merit)))
-    return np.array([part[merit[part].argmax()] for part in parts])
+def _common_variants(moments: Integers) -> tuple[Integers, float]:
+    """The sieve's variants, and their mean diversity relative to that of all.
+
+    Each is the most informative of one stretch of the genome, so they are not in LD.
+    """
+    frequency = np.nan_to_num(alt_frequency(moments))
+    diversity = frequency * (1 - frequency)
+    merit = diversity * moments[:, 0]
+    ends = np.linspace(0, len(merit), min(SIEVE_VARIANTS, len(merit)) + 1, dtype=np.int64)
+    common = np.array([start + merit[start:stop].argmax() for start, stop in pairwise(ends)])
+    return common, diversity[common].mean() / diversity.mean() if diversity.any() else 1.0
 
 
-def _scale(spread: Floats, hets: Integers, shared: Integers) -> Floats:
-    return np.where(spread > 0, spread * shared, hets)
+def _screen_shard(
+    screen: Screen, shard: int, shards: int, threads: int
+) -> tuple[Integers, Integers]:
+    """What `likely_pairs` gives, for all of a shard's tiles."""
+    tiles = range(len(screen.sieve.tables))[shard::shards]
+    pairs: list[Integers] = [np.empty((2, 0), np.int32)]
+    crowded: list[Integers] = [np.empty(0, np.int64)]
+    progress = Progress("Screening for relatives")
+    for done, found in enumerate(in_order(partial(likely_pairs, screen), tiles, threads), 1):
+        pairs.append(found[0].astype(np.int32))
+        crowded.append(found[1])
+        progress.say(f"{1 - (1 - done / len(tiles)) ** 2:.0%} of the pairs")
+    return np.concatenate(pairs, axis=1), np.concatenate(crowded)
+
+
+def _chance(scale: Floats | float, samples: int) -> Floats:
+    """The kinship that unrelated pairs with this scale reach CHANCE_PAIRS times per sample."""
+    return -NormalDist().inv_cdf(2 * CHANCE_PAIRS / samples) * NOISE / np.sqrt(scale)
+
+
+def _few_variants_note(scales: Scales, variants: int) -> list[str]:
+    chance = _chance(max(scales.typical * variants, 1), len(scales.spread))
+    if chance <= np.median(scales.thresholds):
+        return []
+    limit = "relatives" if chance >= DUPLICATE else f"a kinship under about {chance:.2f}"
+    return [
+        f"With {counted(variants, 'variant')}, {limit} cannot be told from chance in a typical "
+        "pair of samples. Only pairs that stand out from chance are listed."
+    ]
 
 
 def _count_all(

@@ -12,14 +12,16 @@ import numpy as np
 
 from blockpca.arrays import Floats, Integers
 from blockpca.errors import counted
+from blockpca.genotypes.pairs import DUPLICATE
 from blockpca.genotypes.sample_planes import tally
 
 # An unrelated pair's kinship has a standard error of about this over the root of its scale.
 NOISE = 0.6
 
 REFERENCE_SAMPLES = 256
+REFERENCE_WORDS = 64
 # Near enough to be of the sample's population, and far enough not to be its relative.
-NEIGHBOUR_QUANTILE = 0.1
+NEIGHBOUR_RANK = 5
 # Shares of the heterozygosity expected in the cohort, or among the sample's neighbours.
 INBRED_HETS = 0.4
 HOMOZYGOUS_HETS = 0.05
@@ -28,27 +30,56 @@ LEAST_SPREAD = 0.4
 # Heterozygosity over variance is 1 in outbred diploids and 2 among their full siblings.
 EXCESS_HETS_IF_ROUNDED = 1.25
 EXCESS_HETS = 2.5
+# Shared parents are the very structure of a breeding panel. With the default threshold, this
+# factor lists two lines when they share over half of the genome.
+LINE_THRESHOLD_FACTOR = 3
 
 
 @dataclass(frozen=True)
 class Scales:
     spread: Floats  # (n,) 0 for a sample whose scale is its heterozygous calls
+    thresholds: Floats  # (n,) a pair is held to the lower of its samples' two
+    typical: float  # the median sample's scale, per variant
     notes: list[str]
 
 
-def choose_scales(planes: Integers, *, rounded: bool) -> Scales:
-    """From planes of a fair sample of the variants. `rounded`: most dosages were fractional."""
+def scale_of(spread: Floats, hets: Integers, calls: Integers) -> Floats:
+    return np.where(spread > 0, spread * calls, hets)
+
+
+def choose_scales(panel: Integers, *, threshold: float, rounded: bool) -> Scales:
+    """From planes of variants in random order. `rounded`: most dosages were fractional."""
+    planes = np.ascontiguousarray(panel[:, :, :REFERENCE_WORDS])
     everyone = np.arange(len(planes))
     own = tally(planes, everyone, everyone)
-    hets = own.first_hets / np.maximum(own.shared, 1)
-    references = everyone[:: -(-len(planes) // REFERENCE_SAMPLES)]
-    few = references[:: -(-len(references) // 32)]
-    between = _half_distances(planes, few, references)
+    spread, polyploid = _spreads(planes, own.first_hets / np.maximum(own.shared, 1), rounded)
+    typical = np.median(scale_of(spread, own.first_hets, own.shared)) / max(own.shared.max(), 1)
+
+    thresholds = np.full(len(planes), float(threshold))
+    cause = "more heterozygous calls than diploids have, as in polyploids"
+    outcome = ""
+    if not polyploid:
+        for_lines = max(threshold, min(LINE_THRESHOLD_FACTOR * threshold, DUPLICATE))
+        thresholds[spread > 0] = for_lines
+        cause = "few heterozygous calls, as in inbred lines and haploids"
+        outcome = f" Two such samples count as related from {for_lines:.3f}."
+    note = (
+        f"KING-robust kinship does not suit {counted(int((spread > 0).sum()), 'sample')} with "
+        f"{cause}. Their kinship comes from a pair's genetic distance, relative to the distance "
+        f"to their neighbours in the cohort.{outcome}"
+    )
+    return Scales(spread, thresholds, float(typical), [note] if spread.any() else [])
+
+
+def _spreads(planes: Integers, hets: Floats, rounded: bool) -> tuple[Floats, bool]:
+    """Each sample's spread, and whether the cohort looks polyploid. `hets` (n,) are rates."""
     spread = np.zeros(len(planes))
+    references = _evenly(np.arange(len(planes)), REFERENCE_SAMPLES)
+    between = _half_distances(planes, _evenly(references, 32), references)
     if np.isnan(between).all():
-        return Scales(spread, [])
-    variance = float(np.nanmean(between))
-    # Under Hardy-Weinberg proportions, the mean of these two is the expected heterozygosity.
+        return spread, False
+    variance = np.nanmean(between)
+    # Inbreeding raises the variance by as much as it lowers the heterozygosity.
     expected = (variance + hets.mean()) / 2
     polyploid = hets.mean() > variance * (EXCESS_HETS_IF_ROUNDED if rounded else EXCESS_HETS)
     doubtful = np.flatnonzero(polyploid | (hets < INBRED_HETS * expected))
@@ -57,19 +88,11 @@ def choose_scales(planes: Integers, *, rounded: bool) -> Scales:
         near = _neighbour_distance(_half_distances(planes, samples, references))
         inbred = hets[samples] < np.fmax(INBRED_HETS * near, HOMOZYGOUS_HETS * expected)
         spread[samples] = np.where(polyploid | inbred, np.fmax(near, LEAST_SPREAD * variance), 0)
-    if not spread.any():
-        return Scales(spread, [])
-    cause = (
-        "more heterozygous calls than diploids would, as polyploids do"
-        if polyploid
-        else "few heterozygous calls, as inbred lines and haploids do"
-    )
-    note = (
-        f"KING-robust kinship does not suit the {counted(np.count_nonzero(spread), 'sample')} with "
-        f"{cause}. Their kinship comes from a pair's genetic distance, relative to the distance "
-        "to their neighbours in the cohort."
-    )
-    return Scales(spread, [note])
+    return spread, bool(polyploid)
+
+
+def _evenly(samples: Integers, most: int) -> Integers:
+    return samples[np.linspace(0, len(samples) - 1, min(most, len(samples)), dtype=np.int64)]
 
 
 def _half_distances(planes: Integers, samples: Integers, references: Integers) -> Floats:
@@ -81,7 +104,7 @@ def _half_distances(planes: Integers, samples: Integers, references: Integers) -
 
 
 def _neighbour_distance(distances: Floats) -> Floats:
-    """Each row's NEIGHBOUR_QUANTILE; in a small cohort, a rank that a few relatives cannot fill."""
+    """Each row's entry of NEIGHBOUR_RANK, or its median in a cohort of a few samples."""
     known = np.count_nonzero(~np.isnan(distances), axis=1)
-    rank = np.maximum(NEIGHBOUR_QUANTILE * known, np.minimum(4, known // 2)).astype(np.int64)
+    rank = np.minimum(NEIGHBOUR_RANK, known // 2)
     return np.sort(distances, axis=1)[np.arange(len(distances)), rank]

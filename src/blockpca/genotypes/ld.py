@@ -13,8 +13,11 @@ from blockpca.threads import in_order
 # Long chromosomes are pruned in segments, so that one chromosome can use many threads.
 SEGMENT_VARIANTS = 1 << 15
 # The window on a chromosome whose positions say nothing about distance.
-UNPLACED_WINDOW_VARIANTS = 200
+UNPLACED_WINDOW_VARIANTS = 500
+# Wider than any chromosome, and small enough to sum over all of them.
+WIDEST_WINDOW_KB = 1e8
 FEW_SAMPLES = 50
+# Chance gives an r2 above this over the number of samples once in about 600 pairs.
 CHANCE_CHI_SQUARED = 10.0
 
 
@@ -49,7 +52,9 @@ def prune(
         return kept
     limit = applied_r2(r2, int(samples.sum()))
     starts = np.flatnonzero(np.r_[True, chromosome[1:] != chromosome[:-1]])
-    reach = _reach(starts, position.astype(np.int64), round(1000 * window_kb))
+    reach = _reach(
+        starts, position.astype(np.int64), round(1000 * min(window_kb, WIDEST_WINDOW_KB))
+    )
 
     def prune_places(places: Integers) -> Mask:
         window = Window(samples, np.searchsorted(places, reach[places]), r2=limit)
@@ -72,15 +77,16 @@ def prune(
 
 def _reach(starts: Integers, position: Integers, window_bp: int) -> Integers:
     """For each variant, the first one in its window. Chromosomes begin at `starts`."""
-    reach = np.empty(len(position), np.int64)
-    for start, stop in pairwise([*starts, len(position)]):
-        here = position[start:stop]
-        first = np.searchsorted(here, here - window_bp)
-        crowded = 2 * np.count_nonzero(np.diff(here) <= 1) > len(here)
-        unplaced = np.arange(len(here) if crowded else np.count_nonzero(here == 0))
-        first[unplaced] = np.maximum(first[unplaced], unplaced - UNPLACED_WINDOW_VARIANTS)
-        reach[start:stop] = start + np.maximum.accumulate(first)
-    return reach
+    places = np.arange(len(position))
+    lengths = np.diff(starts, append=len(position))
+    gaps = np.diff(position, prepend=0)
+    gaps[starts] = window_bp + 1
+    along = np.minimum(gaps, window_bp + 1).cumsum()
+    first = np.searchsorted(along, along - window_bp)
+    placeholders = 2 * np.add.reduceat(gaps <= 1, starts) > lengths
+    unplaced = placeholders.repeat(lengths) | (position == 0)
+    first[unplaced] = np.maximum(first, places - UNPLACED_WINDOW_VARIANTS)[unplaced]
+    return np.maximum.accumulate(first)
 
 
 def _cuts(starts: Integers, variants: int, threads: int) -> tuple[list[int], list[int]]:
@@ -90,7 +96,7 @@ def _cuts(starts: Integers, variants: int, threads: int) -> tuple[list[int], lis
     """
     seams = [
         seam
-        for start, stop in pairwise([*starts, variants])
+        for start, stop in pairwise([*starts.tolist(), variants])
         for seam in range(start, stop - SEGMENT_VARIANTS // 2, SEGMENT_VARIANTS)
         if seam > start
     ]

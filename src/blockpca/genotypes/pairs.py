@@ -6,6 +6,9 @@ import numpy as np
 
 from blockpca.arrays import Floats, Integers, Mask
 
+# KING's bounds lie halfway, on a log scale, between the kinships expected of each degree.
+DUPLICATE, FIRST_DEGREE, SECOND_DEGREE, THIRD_DEGREE = (2 ** -(d + 1.5) for d in range(4))
+
 
 @dataclass(frozen=True)
 class Pairs:
@@ -19,6 +22,11 @@ class Pairs:
     variants: Integers  # called in both
     king: Mask  # whether the kinship is KING-robust, rather than from the distance between lines
     notes: list[str]  # sentences for the summary
+
+
+def no_pairs() -> Pairs:
+    indices, shares = np.empty(0, np.int64), np.empty(0)
+    return Pairs(indices, indices, shares, shares, shares, indices, np.empty(0, np.bool_), [])
 
 
 def join_pairs(parts: list[Pairs]) -> Pairs:

@@ -7,20 +7,20 @@ import numpy as np
 
 from blockpca.arrays import Floats, Integers, Mask, Strings
 from blockpca.errors import counted
-from blockpca.genotypes.pairs import Pairs
+from blockpca.genotypes.pairs import DUPLICATE, FIRST_DEGREE, SECOND_DEGREE, THIRD_DEGREE, Pairs
 
-# KING's bounds lie halfway, on a log scale, between the kinships expected of each degree.
-DUPLICATE, FIRST_DEGREE, SECOND_DEGREE, THIRD_DEGREE = (2 ** -(d + 1.5) for d in range(4))
 # A parent and child are opposite homozygotes only by error.
 PARENT_IBS0_PER_DIFFERENCE = 0.02
-# Outbred families may lose most of their members, if this many samples and this share remain.
+# Outbred families may lose most of their members if this many samples remain, and they are small.
 ENOUGH_SAMPLES = 30
-ENOUGH_SHARE = 0.1
+LARGE_FAMILY = 30
+FEWEST_FITTED = 3
 
 
 @dataclass(frozen=True)
 class Unrelated:
     in_fit: Mask  # (n,)
+    related: Mask  # (n,) the candidates that left
     notes: list[str]  # sentences for the summary, those of the pairs included
 
 
@@ -31,7 +31,7 @@ def choose_unrelated(pairs: Pairs, *, candidates: Mask, call_rate: Floats) -> Un
     """
     total = int(candidates.sum())
     present = candidates[pairs.first] & candidates[pairs.second]
-    enough = (total + 1) // 2
+    enough = max((total + 1) // 2, min(total, FEWEST_FITTED))
 
     def without_pairs_above(bound: float) -> Mask:
         split = present & (pairs.kinship > bound)
@@ -39,9 +39,8 @@ def choose_unrelated(pairs: Pairs, *, candidates: Mask, call_rate: Floats) -> Un
 
     strict = without_pairs_above(-np.inf)
     left = int(strict.sum())
-    outbred = 2 * np.count_nonzero(pairs.king) >= len(pairs.king)
-    if left >= enough or (outbred and left >= max(ENOUGH_SAMPLES, ENOUGH_SHARE * total)):
-        return Unrelated(strict, pairs.notes)
+    if left >= enough or (left >= ENOUGH_SAMPLES and _small_outbred_families(pairs, candidates)):
+        return Unrelated(strict, candidates & ~strict, pairs.notes)
 
     in_fit, outcome = candidates.copy(), "all of them stay in the fit"
     for bound, who in [(FIRST_DEGREE, "first-degree relatives and "), (DUPLICATE, "")]:
@@ -52,7 +51,7 @@ def choose_unrelated(pairs: Pairs, *, candidates: Mask, call_rate: Floats) -> Un
         f"A fit without relatives would hold only {left:,} of {counted(total, 'sample')}, "
         f"so {outcome}. The PCs may show families as well as ancestry."
     )
-    return Unrelated(in_fit, [*pairs.notes, note])
+    return Unrelated(in_fit, candidates & ~in_fit, [*pairs.notes, note])
 
 
 def relationships(pairs: Pairs) -> Strings:
@@ -67,8 +66,10 @@ def relationships(pairs: Pairs) -> Strings:
 
 def describe(pairs: Pairs, unrelated: Unrelated, names: Strings) -> dict[int, str]:
     """For each sample that left, the reason, which names its closest relative among those kept."""
-    in_fit = unrelated.in_fit
-    split = np.flatnonzero(in_fit[pairs.first] != in_fit[pairs.second])
+    in_fit, related = unrelated.in_fit, unrelated.related
+    split = np.flatnonzero(
+        in_fit[pairs.first] & related[pairs.second] | related[pairs.first] & in_fit[pairs.second]
+    )
     split = split[np.argsort(-pairs.kinship[split], kind="stable")]
     first, second = pairs.first[split], pairs.second[split]
     gone, stayed = np.where(in_fit[first], (second, first), (first, second))
@@ -82,6 +83,19 @@ def describe(pairs: Pairs, unrelated: Unrelated, names: Strings) -> dict[int, st
             f"{noun} of {names[stayed[place]]} (kinship {pairs.kinship[pair]:.3f})"
         )
     return reasons
+
+
+def _small_outbred_families(pairs: Pairs, candidates: Mask) -> bool:
+    """False for inbred lines, and where most samples belong to a cross or a large pedigree."""
+    # Few cohorts come here, and the import is slow.
+    from scipy.sparse import coo_array, csgraph
+
+    links = candidates[pairs.first] & candidates[pairs.second]
+    ends = pairs.first[links], pairs.second[links]
+    graph = coo_array((links[links], ends), shape=(len(candidates),) * 2)
+    sizes = np.bincount(csgraph.connected_components(graph, directed=False)[1])
+    in_large = sizes[sizes >= LARGE_FAMILY].sum()
+    return bool(pairs.king[links].mean() > 0.5 and 2 * in_large <= candidates.sum())
 
 
 def _independent_set(
