@@ -70,6 +70,12 @@ def write_covariates(
     return notes
 
 
+def write_plink_covariates(path: Path, samples: Samples, pcs: Floats) -> None:
+    """A file like plink.tsv, from `pcs` (n, K) that are NaN for a sample without any."""
+    placed = ~np.isnan(pcs[:, 0])
+    write_table(path, _rows(_names(samples)[0].plink1, placed) | _as_one_column(pcs[placed]))
+
+
 def _write_all_column_files(
     folder: Path, names: _Names, placed: Mask, scores: dict[str, Column]
 ) -> None:

@@ -2,6 +2,10 @@
 
 from enum import IntEnum, auto
 
+import numpy as np
+
+from blockpca.arrays import Integers, Strings
+
 
 class VariantStatus(IntEnum):
     """USED, or the step that dropped the variant, in the order of the steps."""
@@ -31,3 +35,13 @@ class SampleStatus(IntEnum):
     LOW_CALL_RATE = auto()
     RELATED = auto()
     OUTLIER = auto()
+
+
+def names(status: Integers, kind: type[IntEnum]) -> Strings:
+    return np.array([member.name.lower() for member in kind], dtype=object)[status]
+
+
+def tally(status: Integers, kind: type[IntEnum]) -> dict[str, int]:
+    """How many have each status that occurs, in the order of the steps."""
+    counts = np.bincount(status).tolist()
+    return {kind(value).name.lower(): count for value, count in enumerate(counts) if count}

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from blockpca.arrays import Floats
+from blockpca.seeds import SEED
 
 # The width of the look-up product: fewer columns cost the same.
 COLUMNS = 16
-SEED = 1
 # Eigenvalues closer than this share count as one subspace.
 TIE = 1e-3
 GAP_SHARE = 0.005

@@ -1,0 +1,15 @@
+from blockpca.workflow.job import job
+
+with job(snakemake):
+    from blockpca.stages import plan
+
+    settings = snakemake.params.settings
+    plan.run(
+        cohort=snakemake.input.cohort,
+        selection=snakemake.input.selection,
+        pruned=snakemake.input.pruned,
+        pairs=snakemake.input.pairs,
+        blocks=settings["blocks"],
+        **settings["pca"],
+        plan=snakemake.output[0],
+    )

@@ -1,0 +1,7 @@
+from blockpca.workflow.job import job
+
+with job(snakemake):
+    from blockpca.stages import sheet
+
+    settings = snakemake.params.settings
+    sheet.run(cohort=snakemake.input.cohort, samples=settings["samples"], sheet=snakemake.output[0])

@@ -1,0 +1,12 @@
+from blockpca.workflow.job import job
+
+with job(snakemake):
+    from blockpca.stages import provenance
+
+    provenance.run(
+        checksums=snakemake.input.checksums,
+        others=snakemake.input.others,
+        settings=snakemake.params.settings,
+        snakemake=snakemake.params.snakemake,
+        provenance=snakemake.output[0],
+    )

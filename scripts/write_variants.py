@@ -1,0 +1,16 @@
+from pathlib import Path
+
+from blockpca.workflow.job import job
+
+with job(snakemake):
+    from blockpca.stages import write_variants
+
+    write_variants.run(
+        cohort=snakemake.input.cohort,
+        selection=snakemake.input.selection,
+        plan=snakemake.input.plan,
+        results=snakemake.input.results,
+        fit=snakemake.input.fit,
+        sheet=snakemake.input.sheet,
+        folder=Path(snakemake.output.model).parent,
+    )

@@ -1,0 +1,5 @@
+import sys
+
+from blockpca.cli import main
+
+sys.exit(main())

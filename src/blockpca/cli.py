@@ -1,0 +1,125 @@
+"""The `blockpca` command: a thin launcher of the Snakemake workflow."""
+
+import argparse
+import json
+import logging
+import os
+import sys
+from functools import partial
+from pathlib import Path
+
+from blockpca import __version__
+from blockpca.errors import InputError
+from blockpca.workflow import ROOT, folder
+
+COMMANDS = {
+    "run": "PCs, outlier flags, covariates and a report (with no input, of a simulated demo)",
+    "convert": "stop at the dosage matrix",
+    "project": "place new samples on an earlier run's PCs",
+}
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    ours = arguments.index("--") if "--" in arguments else len(arguments)
+    options = _parse(arguments[:ours])
+    try:
+        out = Path(options.out).resolve()
+        config = _prepare(options, out)
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        sys.exit(f"Error: cannot use {error.filename or options.out}: {error.strerror}.")
+    forwarded = arguments[ours + 1 :]
+    if _snakemake(options, out, config, forwarded):
+        print(folder.closing_words(out, failed=False))
+        return 0
+    cause = folder.closing_words(out, failed=True) or "The workflow stopped. The cause is above."
+    sys.exit(f"\nError: {cause}")
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="blockpca", description="Exact PCA of genotypes, with explained outlier calls."
+    )
+    parser.add_argument("--version", action="version", version=f"blockpca {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(
+            name, help=purpose, description=purpose, epilog="Options after -- go to Snakemake."
+        )
+        if name == "project":
+            command.add_argument("model", metavar="MODEL", help="the earlier run's model.npz")
+        command.add_argument(
+            "genotypes", metavar="GENOTYPES", nargs="*", help="VCF, BCF, HapMap, .bed or .pgen"
+        )
+        command.add_argument("--out", metavar="DIR", required=True, help="the results folder")
+        command.add_argument("--cores", metavar="N", help="default: all")
+        command.add_argument("--configfile", metavar="FILE", type=Path, help="settings, as YAML")
+        command.add_argument(
+            "--set",
+            metavar="KEY=VALUE",
+            action="append",
+            default=[],
+            help="one setting, such as ld.prune=false; may repeat",
+        )
+    if arguments and arguments[0] in COMMANDS:
+        named = argparse.Namespace(command=arguments[0])
+        return commands.choices[arguments[0]].parse_intermixed_args(arguments[1:], named)
+    return parser.parse_args(arguments)
+
+
+def _prepare(options: argparse.Namespace, out: Path) -> Path:
+    """Check the settings, claim the folder, and write the config that the workflow reads."""
+    from blockpca.formats.inputs import fileset
+    from blockpca.workflow import settings as config
+
+    given = [config.read_config(options.configfile)] if options.configfile else []
+    given += [config.read_assignment(text) for text in options.set]
+    if options.genotypes:
+        given.append({"genotypes": options.genotypes})
+    if options.command == "project":
+        given.append({"project.model": options.model})
+    elif not options.configfile and not any("genotypes" in part for part in given):
+        print("No genotypes were named, so this is the simulated demo cohort.", file=sys.stderr)
+        given.insert(0, config.demo_config())
+    # Snakemake works inside the folder, so that nothing is written outside it.
+    settings = config.with_absolute_paths(config.resolve(*given, {"out": "."}))
+    inputs = dict.fromkeys(config.input_files(settings))
+    for key, named in inputs:
+        for path in fileset(named) if key == "genotypes" else [named]:
+            if not Path(path).is_file():
+                state = "is not a regular file" if Path(path).exists() else "does not exist"
+                raise InputError(f"{path} {state}. Check the path given for `{key}`.")
+    folder.check_folder(out, [path for _, path in inputs])
+    folder.claim(out)
+    path = out / folder.WORK / "config.json"
+    path.write_text(json.dumps(settings))
+    return path
+
+
+def _snakemake(options: argparse.Namespace, out: Path, config: Path, forwarded: list[str]) -> bool:
+    """Run the workflow in this process, which saves a second start."""
+    home_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    os.environ.setdefault("BLOCKPCA_CACHE", str(home_cache / "blockpca"))
+    os.environ["XDG_CACHE_HOME"] = str(out / ".snakemake" / "cache")
+    os.environ["BLOCKPCA_LAUNCHED"] = "1"
+    from snakemake.cli import main as snakemake
+    from snakemake.logging import logger
+
+    arguments = ["convert" if options.command == "convert" else "all"]
+    arguments += ["--snakefile", str(ROOT / "Snakefile"), "--directory", str(out)]
+    arguments += ["--configfile", str(config), "--cores", options.cores or "all"]
+    if not forwarded:
+        arguments += ["--max-jobs-per-timespan", "100/0s"]
+        logger.addFilter(partial(_worth_showing, out))
+    try:
+        snakemake([*arguments, *forwarded])
+    except SystemExit as stop:
+        return not stop.code
+    return True
+
+
+def _worth_showing(out: Path, record: logging.LogRecord) -> bool:
+    """Of Snakemake's messages, only trouble that no job has put in plain words."""
+    return record.levelno >= logging.WARNING and not folder.closing_words(out, failed=True)

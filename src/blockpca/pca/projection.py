@@ -1,0 +1,98 @@
+"""Placing samples that were not in the fit, without shrinkage or missingness bias."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from blockpca.arrays import Floats, Integers
+from blockpca.pca.krylov import COLUMNS
+
+# Components solved together. The cost grows with its square, and later ones barely interact.
+JOINT_COMPONENTS = 32
+# With fewer calls per component than this, a sample gets no PCs.
+MIN_CALLS_PER_COMPONENT = 2
+DUPLICATE_WEIGHT = 0.7
+
+
+class Incomplete(Protocol):
+    """Samples standardised like the fit, with 0 for a missing call."""
+
+    def times(self, weights: Floats) -> Floats: ...
+
+    def missing_times(self, weights: Floats) -> Floats: ...
+
+
+@dataclass(frozen=True)
+class Axes:
+    """All that is needed to place a sample."""
+
+    loadings: Floats  # (p, k) orthonormal; a zero row for a variant that is not used
+    # (k,) the loading-weighted call rate of the fit, by which its own scores fall short
+    completeness: Floats
+    shrinkage: Floats  # (k,) in (0, 1]
+
+
+@dataclass(frozen=True)
+class Kin:
+    """Pairs of a projected sample and a fitted relative."""
+
+    projected: Integers  # index among the projected samples
+    fitted: Integers  # index among the fitted samples
+    kinship: Floats
+
+
+def least_squares_scores(samples: Incomplete, loadings: Floats) -> tuple[Floats, Floats]:
+    """Scores (n, k) from the called variants alone, and the share of the loadings called (n,).
+
+    `loadings` may lack rows, for variants that nobody has. Too few calls give NaN scores.
+    """
+    plain = samples.times(loadings)
+    weight, informative = (loadings**2).mean(axis=1), loadings.any(axis=1)
+    totals = np.column_stack([weight, informative])
+    coverage, calls = (totals.sum(axis=0) - samples.missing_times(totals)).T
+    scores = np.empty_like(plain)
+    for start in range(0, plain.shape[1], JOINT_COMPONENTS):
+        part = slice(start, start + JOINT_COMPONENTS)
+        normal = _normal_matrices(samples, loadings[:, part], len(plain))
+        scores[:, part] = np.linalg.solve(normal, plain[:, part, None])[:, :, 0]
+    needed = min(MIN_CALLS_PER_COMPONENT * plain.shape[1], informative.sum())
+    scores[calls < needed - 0.5] = np.nan
+    return scores, coverage
+
+
+def unshrunk(scores: Floats, axes: Axes) -> Floats:
+    """Least-squares scores of unrelated samples, on the scale of the fitted ones."""
+    return scores * axes.completeness / axes.shrinkage
+
+
+def unshrunk_with_kin(scores: Floats, axes: Axes, kin: Kin, fitted_scores: Floats) -> Floats:
+    """Like `unshrunk`, for samples that are partly in the fit through their relatives.
+
+    The part that relatives predict did not shrink, so only the rest is corrected. That rest holds
+    no ancestry once they predict all of it (a twin, both parents), and is then left as it is.
+    """
+    weight, count = 2 * kin.kinship, len(scores)
+    duplicate = weight > DUPLICATE_WEIGHT
+    has_twin = np.bincount(kin.projected, duplicate, count) > 0
+    weight = np.where(has_twin[kin.projected], duplicate, weight)
+    total = np.bincount(kin.projected, weight, count)
+    weight = weight / np.maximum(total, 1)[kin.projected]
+    predicted = np.zeros_like(scores)
+    np.add.at(predicted, kin.projected, weight[:, None] * fitted_scores[kin.fitted])
+    strength = np.clip(2 * (1 - total), 0, 1)[:, None]
+    rest = scores * axes.completeness - predicted
+    return predicted + rest * (1 + strength * (1 / axes.shrinkage - 1))
+
+
+def _normal_matrices(samples: Incomplete, loadings: Floats, count: int) -> Floats:
+    """V'V over each sample's called variants (n, k, k)."""
+    components = loadings.shape[1]
+    # The ridge only keeps a sample without calls from making the system singular.
+    normal = np.tile(loadings.T @ loadings + 1e-9 * np.eye(components), (count, 1, 1))
+    rows, columns = np.triu_indices(components)
+    for start in range(0, len(rows), COLUMNS):
+        i, j = rows[start : start + COLUMNS], columns[start : start + COLUMNS]
+        normal[:, i, j] -= samples.missing_times(loadings[:, i] * loadings[:, j])
+        normal[:, j, i] = normal[:, i, j]
+    return normal

@@ -1,0 +1,3 @@
+"""The one seed behind every random choice in a run."""
+
+SEED = 1

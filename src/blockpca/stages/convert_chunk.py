@@ -1,0 +1,20 @@
+"""Convert one job's share of the input."""
+
+from blockpca import records
+from blockpca.formats.convert import convert_chunk
+
+
+def run(
+    *,
+    genotypes: list[str],
+    field: str,
+    shard: int,
+    shards: int,
+    threads: int,
+    chunk: str,
+    store: str,
+) -> None:
+    converted = convert_chunk(
+        genotypes, shard=shard, shards=shards, field=field, threads=threads, store_path=store
+    )
+    records.save(chunk, converted)

@@ -1,0 +1,33 @@
+"""One shard's share of the search for related pairs."""
+
+from blockpca import records
+from blockpca.genotypes.kinship import related_pairs
+from blockpca.genotypes.qc import Selection
+from blockpca.stages.converted import saved_store
+from blockpca.stages.plan import pruned_variants
+
+
+def run(
+    *,
+    cohort: str,
+    selection: str,
+    pruned: list[str],
+    threshold: float,
+    shard: int,
+    shards: int,
+    threads: int,
+    pairs: str,
+) -> None:
+    chosen = records.load(selection, Selection)
+    variants = pruned_variants(chosen, pruned)
+    found = related_pairs(
+        saved_store(cohort),
+        variants,
+        moments=chosen.moments[variants],
+        samples=chosen.samples,
+        threshold=threshold,
+        shard=shard,
+        shards=shards,
+        threads=threads,
+    )
+    records.save(pairs, found)

@@ -1,0 +1,119 @@
+"""The plan of the first fit: its samples, its variants and their blocks."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from blockpca import records
+from blockpca.arrays import Integers, Mask
+from blockpca.errors import InputError, counted
+from blockpca.formats.regions import read_regions, region_of
+from blockpca.genotypes.cohort import Loci
+from blockpca.genotypes.pairs import Pairs, join_pairs
+from blockpca.genotypes.qc import Selection, require_variants
+from blockpca.genotypes.status import SampleStatus, VariantStatus
+from blockpca.genotypes.unrelated import Unrelated, choose_unrelated
+from blockpca.pca import partition
+from blockpca.pca.fit import Layout
+
+MAX_BLOCKS = 20_000
+# The joined block scores are held in memory, as float32.
+MAX_JOINED_SCORES = 1 << 29
+AUTO_JOINED_COMPONENTS = 1000
+AUTO_LEAST_COMPONENTS = 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    variants: Integers  # (p,) the input record of each column
+    layout: Layout
+    variant_status: Integers  # (m,)
+    held: Mask  # (n,) the samples in the panel: all that are not excluded
+    pairs: Pairs
+    unrelated: Unrelated
+    block_components: int | float
+
+
+def run(
+    *,
+    cohort: str,
+    selection: str,
+    pruned: list[str],
+    pairs: list[str],
+    blocks: dict[str, Any],
+    components: int,
+    plan: str,
+) -> None:
+    loci, chosen = records.load(cohort, Loci, "loci"), records.load(selection, Selection)
+    variants, status = pruned_variants(chosen, pruned), chosen.variant_status.copy()
+    status[chosen.variants] = VariantStatus.LD_PRUNED
+    status[variants] = VariantStatus.USED
+    require_variants(status)
+    related = join_pairs([records.load(path, Pairs) for path in pairs] or [_no_pairs()])
+    unrelated = choose_unrelated(related, candidates=chosen.samples, call_rate=chosen.call_rate)
+
+    split = _partition(loci, variants, blocks)
+    variants = variants[np.argsort(split.block, kind="stable")]
+    edges = np.concatenate([[0], np.bincount(split.block).cumsum()])
+    layout = Layout(
+        split.names,
+        edges,
+        loci.chromosomes,
+        loci.chromosome[variants],
+        loci.position[variants],
+        np.ones(len(variants), np.bool_),
+    )
+    kept = _block_components(blocks["components"], components, edges, int(unrelated.in_fit.sum()))
+    held = chosen.sample_status != SampleStatus.EXCLUDED
+    records.save(plan, Plan(variants, layout, status, held, related, unrelated, kept))
+
+
+def pruned_variants(chosen: Selection, pruned: list[str]) -> Integers:
+    """What the pruning shards kept, or every variant that passed QC if there were none."""
+    return np.sort(np.concatenate([np.load(path) for path in pruned] or [chosen.variants]))
+
+
+def require_room(joined_components: int, samples: int) -> None:
+    if joined_components * samples > MAX_JOINED_SCORES:
+        raise InputError(
+            f"The blocks would keep {joined_components:,} components of {samples:,} samples, and "
+            f"the limit is {MAX_JOINED_SCORES // samples:,}. Lower `blocks.components`, "
+            "or make fewer blocks."
+        )
+
+
+def _no_pairs() -> Pairs:
+    whole, shares = np.zeros(0, np.int64), np.zeros(0)
+    return Pairs(whole, whole, shares, shares, shares, whole, whole > 0, [])
+
+
+def _partition(loci: Loci, variants: Integers, blocks: dict[str, Any]) -> partition.Partition:
+    chromosome, position = loci.chromosome[variants], loci.position[variants]
+    match blocks["by"]:
+        case "chromosome":
+            split = partition.by_chromosome(loci.chromosomes, chromosome)
+        case "window":
+            window_kb = blocks["window_kb"]
+            split = partition.by_window(loci.chromosomes, chromosome, position, window_kb=window_kb)
+        case "count":
+            split = partition.by_count(len(variants), size=blocks["variants"])
+        case _:
+            regions = read_regions(blocks["regions"])
+            split = partition.by_region(regions.name, region_of(regions, loci)[variants])
+    if len(split.names) > MAX_BLOCKS:
+        raise InputError(
+            f"`blocks.by={blocks['by']}` makes {counted(len(split.names), 'block')}, and the limit "
+            f"is {MAX_BLOCKS:,}. Make the blocks larger."
+        )
+    return split
+
+
+def _block_components(setting: Any, components: int, edges: Integers, samples: int) -> int | float:
+    blocks = len(edges) - 1
+    if setting == "auto":
+        affordable = max(AUTO_JOINED_COMPONENTS, 2 * components) // blocks
+        setting = max(1, min(max(components, AUTO_LEAST_COMPONENTS), affordable))
+    least = 1 if isinstance(setting, float) else min(setting, samples - 1)
+    require_room(int(np.minimum(np.diff(edges), least).sum()), samples)
+    return setting

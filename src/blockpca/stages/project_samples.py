@@ -1,0 +1,170 @@
+"""Place a new cohort on a saved model's PCs."""
+
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from blockpca.arrays import Floats, Integers, Mask
+from blockpca.errors import InputError, counted, some_of
+from blockpca.formats.matching import Matches, match_variants
+from blockpca.formats.summary import entry, funnel, summary
+from blockpca.genotypes.codes import LEVELS_PER_ALLELE
+from blockpca.genotypes.cohort import Cohort
+from blockpca.genotypes.packed import PackedMatrix
+from blockpca.genotypes.panel import Piece, plan_panel, repack
+from blockpca.genotypes.qc import SLACK, qc_reasons
+from blockpca.genotypes.status import SampleStatus, VariantStatus, names, tally
+from blockpca.model import Model, load_model
+from blockpca.pca.populations import assign
+from blockpca.pca.projection import least_squares_scores, unshrunk
+from blockpca.results import SampleResults
+from blockpca.stages.converted import joined
+from blockpca.stages.wanted import wanted
+from blockpca.stages.write_tables import write_sample_files
+from blockpca.stages.write_variants import write_fates
+from blockpca.threads import in_order
+
+# Either is enough: this share of the model's variants, or this many.
+ENOUGH_SHARE = 0.2
+ENOUGH_VARIANTS = 5000
+
+
+def run(
+    *, chunks: list[str], stores: list[str], settings: dict[str, Any], threads: int, folder: Path
+) -> None:
+    options, source = settings["project"], some_of(settings["genotypes"])
+    model, cohort = load_model(options["model"]), joined(chunks, stores)
+    # The model has already chosen the chromosomes.
+    held, status, notes = wanted(
+        cohort, settings["include"], settings["exclude"] | {"chromosomes": []}
+    )
+    if not held.any():
+        raise InputError(
+            f"The sample lists leave nobody of {source}. Check `include` and `exclude`."
+        )
+    usable = np.flatnonzero(status == VariantStatus.USED)
+    matches = match_variants(
+        (model.loci, model.alleles),
+        (cohort.loci, cohort.alleles),
+        usable,
+        by=options["match"],
+        keep_ambiguous=options["ambiguous"] == "keep",
+    )
+    matched = _match_report(matches, model)
+    if len(matches.model) < min(ENOUGH_SHARE * len(model.mean), ENOUGH_VARIANTS):
+        raise InputError(
+            f"Too few variants of {source} match {options['model']}: {matched}. It takes "
+            f"{ENOUGH_SHARE:.0%} of them, or {ENOUGH_VARIANTS:,}. Use the reference's genome build "
+            "or variant IDs, or fit the reference on the shared variants (`include.variants`)."
+            + (
+                " If both are on one strand, set `project.ambiguous=keep`."
+                * (matches.ambiguous > 0)
+            )
+        )
+    status[usable] = VariantStatus.NOT_IN_MODEL
+    status[matches.cohort] = VariantStatus.USED
+    mean = np.where(matches.swapped, 2 - model.mean[matches.model], model.mean[matches.model])
+    _refuse_variant_sites_only(cohort.counts.moments[matches.cohort], mean, source)
+
+    pcs, noise = np.full((2, len(held), len(model.eigenvalues)), np.nan)
+    with tempfile.TemporaryDirectory(dir=Path(chunks[0]).parent) as scratch:
+        matrix = _matrix(cohort, model, matches, mean, held, f"{scratch}/panel", threads)
+        pcs[held], noise[held] = _place(matrix, model, matches)
+    missing = cohort.store.count(matches.cohort, np.ones_like(held))[1] / len(matches.cohort)
+    poor = missing > settings["qc"]["max_sample_missing"] + SLACK
+    fate = np.select([~held, poor], [SampleStatus.EXCLUDED, SampleStatus.LOW_CALL_RATE])
+
+    entries = [
+        funnel("Samples", tally(fate, SampleStatus)),
+        funnel("Variants", tally(status, VariantStatus)),
+        entry("Model", matched),
+    ]
+    more = {}
+    if len(model.populations.names):
+        population, probability = assign(model.populations, pcs, np.nan_to_num(noise))
+        more = {"population": population, "population_probability": probability}
+        sizes = Counter(population[held]).most_common()
+        entries.append(entry("Assigned", ", ".join(f"{n:,} {name or 'none'}" for name, n in sizes)))
+    table = SampleResults(
+        cohort.samples.name,
+        names(fate, SampleStatus),
+        np.zeros_like(held),
+        qc_reasons(fate, 1 - missing),
+        1 - missing,
+        np.full(len(held), np.nan),
+        pcs,
+        pcs,
+    )
+    notes += write_sample_files(
+        folder,
+        cohort.samples,
+        table,
+        eigenvalues=model.eigenvalues,
+        recommended=model.recommended,
+        phenotypes=settings["phenotypes"],
+        more=more,
+    )
+    write_fates(folder, cohort.loci, cohort.alleles, status, cohort.counts.moments, len(held))
+    unplaced = cohort.samples.name[held & np.isnan(pcs[:, 0])]
+    text = summary(
+        entries,
+        notes=[*cohort.counts.notes, *notes],
+        warnings=[f"Too few calls for any PCs: {some_of(unplaced)}."] * (len(unplaced) > 0),
+        files="pcs.tsv (the PCs), samples.tsv, variants.tsv.gz, covariates/ (for the GWAS)",
+    )
+    (folder / "summary.txt").write_text(text, encoding="utf-8")
+
+
+def _match_report(matches: Matches, model: Model) -> str:
+    return (
+        f"{len(matches.model):,} of its {counted(len(model.mean), 'variant')} matched by "
+        f"{matches.by} ({matches.swapped.sum():,} with swapped alleles, {matches.flipped:,} on the "
+        f"other strand); {matches.ambiguous:,} A/T or C/G and {matches.other_alleles:,} with other "
+        "alleles were left out"
+    )
+
+
+def _refuse_variant_sites_only(moments: Integers, mean: Floats, source: str) -> None:
+    """A file of only the sites where its samples differ from the reference would bias every PC."""
+    called = moments[:, 0]
+    expected = np.sum((1 - mean / 2)[called > 0] ** (2 * called[called > 0]))
+    seen = np.count_nonzero((called > 0) & (moments[:, 1] < LEVELS_PER_ALLELE / 2))
+    if seen == 0 and expected > max(30, 0.02 * len(mean)):
+        raise InputError(
+            f"{source} lists only sites with an ALT allele, though about {expected:,.0f} of the "
+            "matched ones should have none. PCs from it would be biased. "
+            "Call genotypes at every site of the model (loadings.tsv.gz lists them)."
+        )
+
+
+def _matrix(
+    cohort: Cohort,
+    model: Model,
+    matches: Matches,
+    mean: Floats,
+    held: Mask,
+    path: str,
+    threads: int,
+) -> PackedMatrix:
+    store, variants = cohort.store, matches.cohort
+    panel = plan_panel(
+        path, store.fractional[variants], np.array([0, len(variants)]), int(held.sum())
+    )
+
+    def write(piece: Piece) -> None:
+        repack(piece, store, variants[piece.start : piece.stop], held=held, counted=held)
+
+    list(in_order(write, panel.pieces(0, len(variants)), threads))
+    factor = np.where(matches.swapped, -1, 1) * model.factor[matches.model]
+    return PackedMatrix(panel, np.arange(panel.samples), mean, factor, threads)
+
+
+def _place(matrix: PackedMatrix, model: Model, matches: Matches) -> tuple[Floats, Floats]:
+    """The PCs, and the variance that each sample's absent variants add to them."""
+    scores, coverage = least_squares_scores(matrix, model.axes.loadings[matches.model])
+    gain = unshrunk(np.ones(scores.shape[1]), model.axes) / np.sqrt(len(model.mean))
+    variance = (model.mean * (1 - model.mean / 2) * model.factor**2) @ model.axes.loadings**2
+    return scores * gain, np.outer(1 / np.maximum(coverage, 1e-6) - 1, variance * gain**2)

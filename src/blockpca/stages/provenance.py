@@ -1,0 +1,41 @@
+"""What it takes to repeat a run: versions, settings, seeds and the inputs' checksums."""
+
+import hashlib
+import json
+import platform
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from blockpca.seeds import SEED
+
+LIBRARIES = ("numpy", "numba", "llvmlite", "deflate", "cyvcf2", "pysam", "pgenlib", "plotly")
+
+
+def checksum(paths: list[str], checksums: str) -> None:
+    Path(checksums).write_text(json.dumps([_described(path) for path in paths]))
+
+
+def run(
+    *, checksums: str, others: list[str], settings: dict[str, Any], snakemake: str, provenance: str
+) -> None:
+    """`checksums` holds those of the genotypes, which are too large to read again each time."""
+    versions = {
+        "blockpca": settings["release"],
+        "python": platform.python_version(),
+        "snakemake": snakemake,
+    }
+    record = {
+        "versions": versions | {name: metadata.version(name) for name in LIBRARIES},
+        "platform": platform.platform(),
+        "seed": SEED,
+        "settings": {key: settings[key] for key in settings if key not in ("release", "files")},
+        "inputs": [*json.loads(Path(checksums).read_text()), *map(_described, others)],
+    }
+    Path(provenance).write_text(json.dumps(record, indent=2) + "\n")
+
+
+def _described(path: str) -> dict[str, Any]:
+    with Path(path).open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+        return {"path": path, "bytes": file.tell(), "sha256": digest}

@@ -1,0 +1,48 @@
+"""LD pruning of one shard's chromosomes."""
+
+import numpy as np
+
+from blockpca import records
+from blockpca.arrays import Integers
+from blockpca.genotypes.cohort import Loci
+from blockpca.genotypes.ld import prune
+from blockpca.genotypes.qc import Selection
+from blockpca.stages.converted import saved_store
+
+
+def run(
+    *,
+    cohort: str,
+    selection: str,
+    r2: float,
+    window_kb: float,
+    shard: int,
+    shards: int,
+    threads: int,
+    kept: str,
+) -> None:
+    loci, chosen = records.load(cohort, Loci, "loci"), records.load(selection, Selection)
+    chromosome = loci.chromosome[chosen.variants]
+    variants = chosen.variants[_owners(np.bincount(chromosome), shards)[chromosome] == shard]
+    if len(variants):
+        staying = prune(
+            saved_store(cohort),
+            variants,
+            chromosome=loci.chromosome[variants],
+            position=loci.position[variants],
+            samples=chosen.samples,
+            r2=r2,
+            window_kb=window_kb,
+            threads=threads,
+        )
+        variants = variants[staying]
+    np.save(kept, variants)
+
+
+def _owners(sizes: Integers, shards: int) -> Integers:
+    """Each chromosome's shard: the largest go first, each to the shard that has least."""
+    owners, loads = np.zeros(len(sizes), np.int64), np.zeros(shards, np.int64)
+    for chromosome in np.argsort(-sizes, kind="stable"):
+        owners[chromosome] = loads.argmin()
+        loads[owners[chromosome]] += sizes[chromosome]
+    return owners

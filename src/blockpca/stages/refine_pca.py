@@ -1,0 +1,194 @@
+"""Merge the block PCAs, refine them, go through the rounds, and place every sample."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from blockpca import records
+from blockpca.arrays import Floats
+from blockpca.diagnostics.influence import leave_one_out_scores, shrinkage
+from blockpca.diagnostics.verdicts import Verdicts, judge, recommended_components
+from blockpca.genotypes.cohort import Samples
+from blockpca.genotypes.moments import varies
+from blockpca.genotypes.packed import PackedMatrix, standardisation
+from blockpca.genotypes.panel import join_panels
+from blockpca.genotypes.qc import Selection, require_variants
+from blockpca.genotypes.status import SampleStatus, VariantStatus, tally
+from blockpca.pca.projection import Axes
+from blockpca.pca.two_stage import inner_products, merge_scores
+from blockpca.results import ComponentResults, FitResults, Method, RunResults, TwoStageResults
+from blockpca.rounds import Options, Round, fit_in_rounds
+from blockpca.stages import describe
+from blockpca.stages.fit_blocks import BlockShard, block_tolerance
+from blockpca.stages.placement import axes_of, place_everyone
+from blockpca.stages.plan import Plan
+
+
+@dataclass(frozen=True)
+class Reported:
+    """The PCs that are reported of a round: the exact ones, or the two-stage estimate."""
+
+    eigenvalues: Floats  # of Z Z'
+    scores: Floats
+    axes: Axes
+
+
+def run(
+    *,
+    cohort: str,
+    selection: str,
+    plan: str,
+    panels: list[str],
+    fitted: list[str],
+    settings: dict[str, Any],
+    threads: int,
+    results: str,
+    fit: str,
+) -> None:
+    planned, chosen = records.load(plan, Plan), records.load(selection, Selection)
+    shards = [records.load(path, BlockShard) for path in fitted]
+    blocks = [block for shard in shards for block in shard.blocks()]
+    moments = np.concatenate([shard.moments for shard in shards])
+    options, held = _options(settings, planned), planned.held
+    variant_status = planned.variant_status.copy()
+    variant_status[planned.variants[~varies(moments)]] = VariantStatus.NO_VARIANCE_IN_FIT
+    require_variants(variant_status)
+
+    panel = join_panels([shard.panel for shard in shards], panels)
+    rows = np.flatnonzero(planned.unrelated.in_fit[held])
+    matrix = PackedMatrix(panel, rows, *standardisation(moments, options.scaling), threads)
+    estimate = merge_scores(blocks, options.components)
+    first, last, findings = fit_in_rounds(
+        matrix, moments, planned.layout, estimate, call_rate=chosen.call_rate[held], options=options
+    )
+    variant_status[planned.variants[~last.fit.layout.used]] = VariantStatus.NO_VARIANCE_IN_FIT
+    for region in findings.regions:
+        variant_status[planned.variants[region.columns]] = VariantStatus.LONG_RANGE_LD
+
+    spectrum = last.fit.spectrum
+    count = min(options.components, len(spectrum.eigenvalues))
+    if not options.refine and last.two_stage:
+        count = min(count, last.two_stage.loadings.shape[1])
+    held_out = leave_one_out_scores(spectrum, count)
+    shrunk = shrinkage(spectrum, count)
+    final = _reported(last, shrunk, exact=options.refine)
+    two_stage = _reported(first, shrunk, exact=False)
+    pcs, two_stage_pcs = (
+        place_everyone(round_.matrix, shown.scores, shown.axes, held=held, pairs=planned.pairs)
+        for round_, shown in ((last, final), (first, two_stage))
+    )
+    scale, first_scale = (np.count_nonzero(round_.matrix.factor) for round_ in (last, first))
+    first_pcs = np.full_like(pcs, np.nan)
+    before = _reported(first, shrunk, exact=options.refine)
+    first_pcs[planned.unrelated.in_fit, : len(before.eigenvalues)] = (
+        before.scores / first_scale**0.5
+    )
+
+    samples, sample_status = describe.samples(
+        records.load(cohort, Samples, "samples"), chosen, planned, last, findings, pcs, first_pcs
+    )
+    components = _components(last, final, chosen.call_rate[held][last.matrix.rows], options)
+    influence = "tail-folded" if spectrum.tail_count else "exact"
+    method = Method(
+        findings.fits,
+        influence if options.refine else "on the merged scores",
+        findings.influence_components,
+        sum(block.scores.shape[1] for block in blocks),
+        max(float(block.residual) for block in blocks),
+        last.significance.effective_markers,
+    )
+    outcome = RunResults(
+        samples,
+        components,
+        _two_stage_table(first, two_stage, two_stage_pcs, refined=options.refine),
+        describe.blocks(last.fit.layout, final.axes.loadings, before.axes.loadings),
+        describe.regions(findings.regions, planned.layout),
+        describe.relatives(planned.pairs),
+        method,
+        tally(variant_status, VariantStatus),
+        tally(sample_status, SampleStatus),
+        [*chosen.notes, *planned.unrelated.notes],
+        describe.warnings(samples, components, findings, options),
+    )
+    records.save(results, outcome)
+    records.save(
+        fit,
+        FitResults(
+            variant_status,
+            last.matrix.mean,
+            last.matrix.factor,
+            last.variant_call_rate,
+            final.axes,
+            held_out / shrunk / scale**0.5 if options.refine else final.scores / scale**0.5,
+        ),
+    )
+
+
+def _options(settings: dict[str, Any], planned: Plan) -> Options:
+    pca, max_group = settings["pca"], settings["outliers"]["max_group"]
+    return Options(
+        **pca,
+        exact_max_samples=settings["influence"]["exact_max_samples"],
+        long_range=settings["ld"]["long_range"],
+        refit=settings["outliers"]["refit"],
+        max_group=None if max_group == "auto" else max_group,
+        block_components=planned.block_components,
+        block_tolerance=block_tolerance(settings["blocks"]["tolerance"], refine=pca["refine"]),
+    )
+
+
+def _reported(round_: Round, shrunk: Floats, *, exact: bool) -> Reported:
+    """At most as many PCs as `shrunk` has factors."""
+    if exact or not round_.two_stage:
+        spectrum, loadings = round_.fit.spectrum, round_.fit.loadings(len(shrunk))
+    else:
+        spectrum, loadings = round_.two_stage.spectrum, round_.two_stage.loadings[:, : len(shrunk)]
+    count = loadings.shape[1]
+    values = spectrum.eigenvalues[:count]
+    axes = axes_of(loadings, shrunk[:count], call_rate=round_.variant_call_rate)
+    return Reported(values, spectrum.vectors[:, :count] * np.sqrt(values), axes)
+
+
+def _components(
+    last: Round, final: Reported, call_rate: Floats, options: Options
+) -> ComponentResults:
+    fit, values = last.fit, final.eigenvalues
+    verdicts = judge(fit, last.significance, components=len(values), call_rate=call_rate)
+    # The residual is checked against the genotypes, not taken from the solver.
+    if options.refine:
+        images = fit.fold_scores(len(values)).sum(axis=0, dtype=float) * values
+    else:
+        images = fit.matrix.gram_times(final.scores)
+        verdicts = _inherited(verdicts, final.scores / np.sqrt(values), fit.spectrum.vectors)
+    return ComponentResults(
+        values / fit.layout.used.sum(),
+        values / fit.spectrum.total,
+        np.linalg.norm(images - final.scores * values, axis=0) / values**1.5,
+        verdicts,
+        last.significance.structure,
+        recommended_components(verdicts, last.significance),
+    )
+
+
+def _inherited(verdicts: Verdicts, estimates: Floats, exact: Floats) -> Verdicts:
+    """A two-stage PC gets the verdict of the exact PC nearest to it, or `noise` if none is near."""
+    squares = (estimates.T @ exact[:, : estimates.shape[1]]) ** 2
+    columns = {name: values[squares.argmax(axis=1)] for name, values in vars(verdicts).items()}
+    alike = columns["verdict"][:, None] == verdicts.verdict
+    lost = (squares * alike).sum(axis=1) < 0.5
+    columns["verdict"][lost] = "noise"
+    columns["evidence"][lost] = "This two-stage estimate resembles none of the exact PCs."
+    return Verdicts(**columns)
+
+
+def _two_stage_table(
+    first: Round, estimate: Reported, pcs: Floats, *, refined: bool
+) -> TwoStageResults:
+    exact, scale = first.fit.spectrum, first.fit.layout.used.sum()
+    count = len(estimate.eigenvalues)
+    values = products = np.full(count, np.nan)
+    if refined and first.two_stage:
+        values = exact.eigenvalues[:count] / scale
+        products = inner_products(first.two_stage.spectrum, exact, count)
+    return TwoStageResults(values, estimate.eigenvalues / scale, products, pcs)

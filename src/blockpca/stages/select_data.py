@@ -1,0 +1,34 @@
+"""Join the chunks, and choose the samples and variants that go on."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from blockpca import records
+from blockpca.errors import InputError, some_of
+from blockpca.genotypes.qc import select
+from blockpca.stages.converted import joined
+from blockpca.stages.wanted import wanted
+from blockpca.workflow.scheduling import Sizes
+
+
+def run(
+    *,
+    chunks: list[str],
+    stores: list[str],
+    settings: dict[str, Any],
+    cohort: str,
+    selection: str,
+    sizes: str,
+) -> None:
+    data = joined(chunks, stores)
+    listed, status, notes = wanted(data, settings["include"], settings["exclude"])
+    try:
+        chosen = select(data.store, data.counts, status, listed, **settings["qc"])
+    except InputError as error:
+        raise InputError(f"{some_of(settings['genotypes'])}: {error}") from None
+    records.save(cohort, data)
+    records.save(selection, replace(chosen, notes=[*data.counts.notes, *notes]))
+    chromosomes = np.count_nonzero(np.bincount(data.loci.chromosome[chosen.variants]))
+    Sizes(len(status), len(listed), len(chosen.variants), int(chromosomes)).write(sizes)

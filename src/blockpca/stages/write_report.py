@@ -1,0 +1,22 @@
+"""The report of a finished run."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from blockpca import records
+from blockpca.report.page import write_report
+from blockpca.results import RunResults
+from blockpca.stages.sheet import saved_sheet
+
+
+def run(*, results: str, sheet: list[str], settings: dict[str, Any], report: Path) -> None:
+    found, read = records.load(results, RunResults), saved_sheet(sheet)
+    whole = replace(
+        found,
+        notes=[*found.notes, *read.notes],
+        sheet=read.columns,
+        population=read.population,
+        settings=settings,
+    )
+    write_report(report, whole)

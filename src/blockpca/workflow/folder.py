@@ -1,0 +1,130 @@
+"""The results folder: one live run at a time, no stale result, and nobody else's file replaced."""
+
+import errno
+import fcntl
+import logging
+import os
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from blockpca.errors import InputError, some_of
+
+WORK = "work"
+FAILURE = "failure.txt"
+JOBS_LOCK = "jobs.lock"
+DOSAGES = "dosages.tsv.gz"
+RESULTS = [
+    "block_shares.tsv",
+    "covariates",
+    "eigenvalues.tsv",
+    "first_fit_pcs.tsv",
+    "loadings.tsv.gz",
+    "loco",
+    "model.npz",
+    "pcs.tsv",
+    "provenance.json",
+    "regions.tsv",
+    "relatives.tsv",
+    "report.html",
+    "samples.tsv",
+    "summary.txt",
+    "two_stage.tsv",
+    "two_stage_pcs.tsv",
+    "variants.tsv.gz",
+]
+
+
+def check_folder(folder: Path, inputs: Iterable[str]) -> None:
+    """Refuse a folder in which the results would replace an input or a file that is not ours."""
+    taken = {(folder / name).resolve() for name in [*RESULTS, DOSAGES]}
+    for path in inputs:
+        if {Path(path).resolve(), *Path(path).resolve().parents} & taken:
+            raise InputError(
+                f"{path} is an input, and the results in {folder} would replace it. "
+                "Choose another results folder, or copy the file elsewhere."
+            )
+    ours = (folder / WORK / JOBS_LOCK).exists() or (folder / "provenance.json").exists()
+    if not ours and (present := sorted(path.name for path in taken if path.exists())):
+        raise InputError(
+            f"{folder} already holds {some_of(present)}, which blockpca did not write and would "
+            "replace. Choose another results folder."
+        )
+
+
+@cache
+def claim(folder: Path) -> None:
+    """Hold the folder (an absolute path) until this process ends, however it ends."""
+    work = folder / WORK
+    work.mkdir(parents=True, exist_ok=True)
+    if not _lock(_opened(work / "run.lock"), fcntl.LOCK_EX | fcntl.LOCK_NB):
+        raise InputError(
+            f"Another blockpca run is using {folder}. Wait for it, or choose another folder."
+        )
+    jobs = _opened(work / JOBS_LOCK)
+    if not _lock(jobs, fcntl.LOCK_EX | fcntl.LOCK_NB):
+        logging.getLogger("blockpca").warning("Waiting for the jobs of a killed run to end.")
+        _lock(jobs, fcntl.LOCK_EX)
+    os.close(jobs)
+    (work / FAILURE).unlink(missing_ok=True)
+
+
+def join_run(work: Path) -> None:
+    """Mark this job as live, so that a run that follows a killed one waits for it."""
+    _lock(_opened(work / JOBS_LOCK), fcntl.LOCK_SH)
+
+
+def outdated(folder: Path, rules: set[str], outputs: Iterable[str]) -> list[Path]:
+    """The results that are void once the given rules, with the given outputs, have to run."""
+    if "convert_chunk" in rules:
+        return [folder / name for name in [*RESULTS, DOSAGES]]
+    remade = {Path(output) for output in outputs}
+    if "write_tables" in rules:
+        remade.add(folder / "covariates")
+    if "read_sheet" in rules:
+        remade.add(folder / "report.html")
+    if "refine_pca" in rules or "project_samples" in rules:
+        remade |= {folder / name for name in RESULTS}
+    return [folder / name for name in [*RESULTS, DOSAGES] if folder / name in remade]
+
+
+def fingerprint(path: str) -> list[int]:
+    """Changes whenever the file does, even if it is given its old time back."""
+    with suppress(OSError):
+        status = Path(path).stat()
+        return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+    return []
+
+
+def remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def closing_words(folder: Path, *, failed: bool) -> str:
+    """The summary of a run, or why it failed."""
+    with suppress(OSError):
+        text = (folder / WORK / FAILURE if failed else folder / "summary.txt").read_text()
+        return text if failed else f"{text}\nThe files are in {folder.absolute()}"
+    return ""
+
+
+def _opened(path: Path) -> int:
+    return os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+
+
+def _lock(descriptor: int, mode: int) -> bool:
+    try:
+        fcntl.flock(descriptor, mode)
+    except BlockingIOError:
+        return False
+    except OSError as error:
+        # Some cluster file systems are mounted without locks.
+        if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
+            raise
+    return True

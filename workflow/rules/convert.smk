@@ -1,0 +1,42 @@
+rule convert_chunk:
+    """One share of the input files, as packed dosages."""
+    input:
+        user_files("genotypes"),
+    output:
+        chunk=WORK / "chunks/{shard}.npz",
+        store=WORK / "chunks/{shard}.bin",
+    log:
+        LOGS / "convert_chunk.{shard}.log",
+    priority: 1
+    conda:
+        ENVIRONMENT
+    threads: cores_for(CONVERT_SHARDS)
+    resources:
+        mem_mb=memory_of("convert"),
+        runtime=minutes_of("convert", sharded=True),
+    params:
+        settings=triggers("genotypes", "input"),
+        shards=CONVERT_SHARDS,
+    script:
+        "../../scripts/convert_chunk.py"
+
+
+rule write_dosages:
+    """The dosage matrix, as text."""
+    input:
+        chunks=CHUNKS,
+        stores=STORES,
+    output:
+        OUT / folder.DOSAGES,
+    log:
+        LOGS / "write_dosages.log",
+    conda:
+        ENVIRONMENT
+    threads: cores_for(1)
+    resources:
+        mem_mb=memory_of_chunks,
+        runtime=minutes_of("convert"),
+    params:
+        settings=triggers(),
+    script:
+        "../../scripts/write_dosages.py"

@@ -1,0 +1,31 @@
+rule project_samples:
+    """Place the samples on a saved model's PCs."""
+    input:
+        chunks=CHUNKS,
+        stores=STORES,
+        files=user_files("project", "include", "exclude", "phenotypes"),
+    output:
+        report(OUT / "pcs.tsv", category="Tables"),
+        report(OUT / "samples.tsv", category="Tables"),
+        OUT / "variants.tsv.gz",
+        OUT / "covariates/plink.tsv",
+        summary=report(OUT / "summary.txt", category="Run"),
+    log:
+        LOGS / "project_samples.log",
+    conda:
+        ENVIRONMENT
+    threads: cores_for(1)
+    resources:
+        mem_mb=memory_of_chunks,
+        runtime=minutes_of("convert"),
+    params:
+        settings=triggers(
+            "genotypes",
+            "project",
+            "include",
+            "exclude",
+            "phenotypes",
+            "qc.max_sample_missing",
+        ),
+    script:
+        "../../scripts/project_samples.py"
