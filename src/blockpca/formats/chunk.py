@@ -18,14 +18,14 @@ TALLIES = {
     ),
     "unlisted_gaps": (
         "HapMap row",
-        "In {}, `-` or `0` counted as missing, since no insertion or deletion is among the alleles.",
+        "In {}, `-` or `0` counted as missing: the alleles hold no insertion or deletion.",
     ),
 }
 
 
 @dataclass(frozen=True)
 class Sites:
-    """Records without their calls, in input order. Text is UTF-8 with a newline after each value."""
+    """Records without their calls, in input order. Text is UTF-8, a line per record."""
 
     chromosomes: list[str]  # each spelling once
     chromosome: Integers  # (m,) index into `chromosomes`

@@ -20,17 +20,16 @@ _LEVELS_OF_BYTE = LEVEL_OF_CALL[np.arange(256)[:, None] >> np.arange(0, 8, 2) & 
 def pack_levels(levels: Bytes) -> tuple[Bytes, Mask]:
     """Levels (m, n) as the nearest calls, and which rows that changed. Ties go to dosage 1."""
     variants, samples = levels.shape
-    padded = np.full((variants, 4 * call_bytes(samples)), MISSING_LEVEL, np.uint8)
-    padded[:, :samples] = levels
+    codes = np.full(4 * call_bytes(samples), MISSING_CALL, np.uint8)
     calls = np.empty((variants, call_bytes(samples)), np.uint8)
     fractional = np.empty(variants, np.bool_)
-    _pack(padded, calls, fractional)
+    _pack(np.require(levels, requirements="CW"), codes, calls, fractional)
     return calls, fractional
 
 
 def unpack_calls(calls: Bytes, samples: int) -> Bytes:
     """Calls as levels (m, samples)."""
-    return _LEVELS_OF_BYTE.ravel()[calls].view(np.uint8)[:, :samples]
+    return _LEVELS_OF_BYTE.take(calls).view(np.uint8)[:, :samples]
 
 
 def call_words(calls: Bytes) -> Integers:
@@ -63,9 +62,8 @@ def count_levels(levels: Bytes, samples: Mask) -> tuple[Integers, Integers]:
 
 
 @kernel
-def _pack(levels: Bytes, calls: Bytes, fractional: Mask) -> None:
+def _pack(levels: Bytes, codes: Bytes, calls: Bytes, fractional: Mask) -> None:
     half = LEVELS_PER_ALLELE // 2
-    codes = np.empty(levels.shape[1], np.uint8)
     words = codes.view(np.uint32)
     for variant in range(len(levels)):
         row, packed = levels[variant], calls[variant]

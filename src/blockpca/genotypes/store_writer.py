@@ -36,8 +36,11 @@ def rows_of_levels(levels: Bytes) -> Rows:
     calls, fractional = pack_levels(levels)
     if not fractional.any():
         return rows_of_calls(calls, samples)
-    data = np.concatenate([(levels if kept else calls)[i] for i, kept in enumerate(fractional)])
-    lengths = np.where(fractional, samples, calls.shape[1])
+    if fractional.all():
+        data = levels.ravel()
+    else:
+        data = np.concatenate([(levels if kept else calls)[i] for i, kept in enumerate(fractional)])
+    lengths = calls.shape[1] + fractional * (samples - calls.shape[1])
     return Rows(data, lengths, fractional, *count_levels(levels, np.ones(samples, np.bool_)))
 
 

@@ -144,9 +144,9 @@ class Bcf:
     def _decode(self, text: Bytes, edges: Integers, request: Request) -> Batch:
         count, samples = len(edges) - 1, len(self.samples.name)
         status, lengths = np.empty(count, np.uint8), np.zeros(3, np.int64)
-        # An allele of one byte becomes two at most.
-        names = np.empty((3, 2 * len(text)), np.uint8)
-        contig, position = text[edges[:-1, None] + np.arange(records.CHROM_AT, 16)].view("<i4").T
+        shared, _, contig, position = text[edges[:-1, None] + np.arange(16)].view("<i4").T
+        # An empty allele grows the most: from one byte to two.
+        names = np.empty((3, 2 * int(shared.sum())), np.uint8)
         numbers, chromosome = np.unique(contig, return_inverse=True)
         undeclared = np.array([number not in self.contigs for number in numbers.tolist()])
         record = records.decode_sites(text, edges, names, lengths, status)
@@ -159,14 +159,13 @@ class Bcf:
         tallies = np.zeros(len(TALLY_KEYS), np.int64)
         allowed = request.field != "DS", request.field != "GT"
         fault, record, sample = records.decode_calls(
-            text, edges, self.keys, *allowed, status, levels, tallies
+            text, edges, self.keys, np.zeros((3, 3), np.int64), *allowed, status, levels, tallies
         )
         if fault != FINE:
             place = f"record {self._locus(text, edges[record])}"
             if fault == BAD_STRUCTURE:
                 raise self._damaged(place)
-            alts = int(text[edges[record] + records.ALLELES_AT]) - 1
-            cause = bad_value(fault, self.samples.name[sample], "", alts)
+            cause = bad_value(fault, self.samples.name[sample], "", alts=1)
             raise InputError(f"{self.path}, {place}: {cause}")
         ids, ref, alt = (row[:length].copy() for row, length in zip(names, lengths, strict=True))
         chromosomes = [self.contigs[number] for number in numbers.tolist()]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from blockpca.arrays import Bytes, Integers
-from blockpca.compiled import inlined, kernel
+from blockpca.compiled import inlined
 from blockpca.formats.readers.call_rules import (
     BAD_CALL,
     BAD_DOSAGE,
@@ -16,13 +16,15 @@ from blockpca.formats.readers.call_rules import (
     level_of_dosage,
 )
 from blockpca.formats.readers.fields import FAILED_FILTER, MULTIALLELIC, NO_GENOTYPES, USED
-from blockpca.formats.readers.scan import COMMA, DOT, NEWLINE, SPACE
+from blockpca.formats.readers.scan import COMMA, DOT, NEWLINE, SPACE, decoder
 from blockpca.genotypes.codes import LEVELS_PER_ALLELE, MISSING_LEVEL
 
 # The two lengths, then CHROM, POS, rlen, QUAL and the four counts.
 FIXED_BYTES = 32
 CHROM_AT, POS_AT, ALLELES_AT, SAMPLES_AT, FORMATS_AT = 8, 12, 26, 28, 31
-INT8, INT16, INT32, FLOAT, CHAR = 1, 2, 3, 5, 7
+# NumPy integers, since Numba compiles a helper anew for each literal that it is given.
+INT8, INT16, INT32, FLOAT, CHAR = np.array([1, 2, 3, 5, 7])
+_ONCE = np.int64(1)
 _WIDTHS = np.array([0, 1, 2, 4, 0, 4, 0, 1] + [0] * 8)
 _LONG_COUNT = 15
 _PASS = 0
@@ -53,10 +55,10 @@ def _typed(text: Bytes, at: int, stop: int, times: int) -> tuple[int, int, int, 
     return int(kind), int(count), at, end
 
 
-@kernel
+@decoder
 def record_starts(text: Bytes, stop: int, starts: Integers) -> int:
     """Fill in where each whole record before `stop` starts, then where the last one ends."""
-    count = at = 0
+    count = at = np.int64(0)
     while at + FIXED_BYTES <= stop:
         shared, calls = _integer(text, at, INT32), _integer(text, at + 4, INT32)
         if shared < FIXED_BYTES - 8 or calls < 0 or at + 8 + shared + calls > stop:
@@ -68,11 +70,11 @@ def record_starts(text: Bytes, stop: int, starts: Integers) -> int:
     return count
 
 
-@kernel
+@decoder
 def decode_sites(
     text: Bytes, starts: Integers, names: Bytes, lengths: Integers, status: Integers
 ) -> int:
-    """Write ID, REF and ALT to the rows of `names`, as lines. Returns the first bad record, or -1."""
+    """Write ID, REF and ALT as lines to the rows of `names`. Returns a bad record, or -1."""
     for record in range(len(status)):
         at = starts[record]
         stop = at + 8 + _integer(text, at, INT32)
@@ -81,7 +83,7 @@ def decode_sites(
         for item in range(max(1 + alleles, 3)):
             column, first, end = min(item, 2), 0, 0
             if item <= alleles:
-                kind, count, first, end = _typed(text, at, stop, 1)
+                kind, count, first, end = _typed(text, at, stop, _ONCE)
                 if end > stop or (count and kind != CHAR):
                     return record
                 at = end
@@ -95,7 +97,7 @@ def decode_sites(
                 length += 1
             names[column, length] = COMMA if 2 <= item < alleles else NEWLINE
             lengths[column] = length + 1
-        kind, count, first, end = _typed(text, at, stop, 1)
+        kind, count, first, end = _typed(text, at, stop, _ONCE)
         if end > stop:
             return record
         status[record] = MULTIALLELIC if alleles > 2 else USED
@@ -104,27 +106,29 @@ def decode_sites(
     return -1
 
 
-@kernel
+@decoder
 def decode_calls(
     text: Bytes,
     starts: Integers,
     keys: Integers,
+    found: Integers,
     allow_gt: bool,
     allow_ds: bool,
     status: Integers,
     levels: Bytes,
     tallies: Integers,
 ) -> tuple[int, int, int]:
-    """Like the decoder of VCF text. `keys` holds the header's numbers for GT, DS and DP."""
+    """Like the decoder of VCF text. `keys` holds the header's numbers for GT, DS and DP.
+
+    `found` (3, 3) is room for the type, count and start of each of them.
+    """
     samples, stored = levels.shape[1], 0
-    # The type, count and start of GT, DS and DP.
-    found = np.empty((3, 3), np.int64)
     for record in range(len(status)):
         start, stop = starts[record], starts[record + 1]
         at = start + 8 + _integer(text, start, INT32)
         found[0, 1] = found[1, 1] = found[2, 1] = 0
         for _ in range(text[start + FORMATS_AT]):
-            kind, _, first, at = _typed(text, at, stop, 1)
+            kind, _, first, at = _typed(text, at, stop, _ONCE)
             key = _integer(text, first, kind)
             kind, count, first, at = _typed(text, at, stop, samples)
             for i in range(3):
@@ -137,14 +141,14 @@ def decode_calls(
             status[record] = NO_GENOTYPES
         if status[record] != USED:
             continue
-        row, alts = levels[stored], (_integer(text, start + ALLELES_AT, INT16) & 0xFFFF) - 1
+        row = levels[stored]
         stored += 1
         half_calls = -1
-        if from_gt and alts == 1 and found[0, 0] == INT8 and found[0, 1] == 2:
+        if from_gt and found[0, 0] == INT8 and found[0, 1] == 2:
             first = found[0, 2]
             half_calls = _diploid(text[first : first + 2 * samples].view(np.uint16), row)
         if half_calls < 0:
-            fault, sample, half_calls = _any_ploidy(text, found, from_gt, alts, row)
+            fault, sample, half_calls = _any_ploidy(text, found, from_gt, row)
             if fault != FINE:
                 return fault, record, sample
         tallies[HALF_CALLS] += half_calls
@@ -163,20 +167,19 @@ def _diploid(pairs: Integers, row: Bytes) -> int:
 
     Returns the number of half-calls, or -1 if some call is anything else.
     """
-    odd, half_calls = False, np.int32(0)
+    u = np.uint8
+    highest, half_calls = u(0), np.int32(0)
     for i in range(len(pairs)):
-        first, second = np.uint8(pairs[i]), np.uint8(pairs[i] >> 8)
-        odd |= (first > 5) | (second > 5)
+        first, second = u(pairs[i]), u(pairs[i] >> 8)
+        highest = max(highest, first, second)
         half_calls = np.int32(half_calls + ((first < 2) != (second < 2)))
-        level = np.uint8(LEVELS_PER_ALLELE * ((first >> 2) + (second >> 2)))
-        row[i] = np.uint8(MISSING_LEVEL) if (first < 2) | (second < 2) else level
-    return -1 if odd else int(half_calls)
+        level = u(LEVELS_PER_ALLELE * ((first >> 2) + (second >> 2)))
+        row[i] = u(MISSING_LEVEL) if (first < 2) | (second < 2) else level
+    return -1 if highest > 5 else int(half_calls)
 
 
 @inlined
-def _any_ploidy(
-    text: Bytes, found: Integers, from_gt: bool, alts: int, row: Bytes
-) -> tuple[int, int, int]:
+def _any_ploidy(text: Bytes, found: Integers, from_gt: bool, row: Bytes) -> tuple[int, int, int]:
     """Returns the fault, its sample, and the number of half-calls."""
     kind, count, half_calls = found[0, 0], found[0, 1], 0
     width = _WIDTHS[kind] if count else 1
@@ -189,7 +192,7 @@ def _any_ploidy(
             if value == lowest + 1:
                 break
             allele = -1 if value == lowest else (value >> 1) - 1
-            if not -1 <= allele <= alts:
+            if not -1 <= allele <= 1:
                 return BAD_CALL, i, 0
             alt, absent, ploidy = alt + (allele > 0), absent + (allele < 0), ploidy + 1
         if from_gt:

@@ -45,7 +45,7 @@ def bad_value(fault: int, sample: str, value: str, alts: int) -> str:
     if fault == BAD_CALL:
         return (
             f"the call{shown} of sample {sample} is not made of this record's alleles "
-            f"({f'0 to {alts}' if alts else 'only 0'}, or . for missing). "
+            f"(0 to {alts}, or . for missing). "
             "Correct the record, or export the file again."
         )
     return (

@@ -55,7 +55,7 @@ def _streamed(path: str, packing: Packing) -> Iterator[Block]:
             ) from None
 
 
-def _decompressor(packing: Packing) -> tuple[Any, type[Exception]]:
+def _decompressor(packing: Packing) -> tuple[Any, Any]:
     """The module and its error, imported late since most jobs need none of them."""
     if packing is Packing.GZIP:
         from isal import igzip, isal_zlib

@@ -1,7 +1,9 @@
 """Kernels that cut lines into fields. A span is a field's start and stop in the text."""
 
+import numpy as np
+
 from blockpca.arrays import Bytes, Integers
-from blockpca.compiled import inlined, kernel
+from blockpca.compiled import inlined
 from blockpca.formats.readers.scan import (
     COMMA,
     DOT,
@@ -13,6 +15,7 @@ from blockpca.formats.readers.scan import (
     SPACE,
     TAB,
     ZERO,
+    decoder,
     find,
 )
 from blockpca.genotypes.status import VariantStatus
@@ -59,7 +62,7 @@ def next_field(text: Bytes, at: int, end: int, separator: int) -> tuple[int, int
     return start, stop, at + 1
 
 
-@kernel
+@decoder
 def split_lines(
     text: Bytes, ends: Integers, separator: int, line: Integers, spans: Integers
 ) -> int:
@@ -69,9 +72,9 @@ def split_lines(
     The rest starts past the line's end if there is none, and at -1 if a leading field is absent.
     """
     columns = spans.shape[1] - 2
-    count, start = 0, 0
+    count = start = np.int64(0)
     for number in range(len(ends)):
-        at, end = start, int(ends[number])
+        at, end = start, ends[number]
         start = end + 1
         while end > at and (text[end - 1] == RETURN or text[end - 1] == SPACE):
             end -= 1
@@ -88,7 +91,7 @@ def split_lines(
             if 0 <= at <= end:
                 first, last, at = next_field(text, at, end, separator)
             else:
-                at = -1
+                at = np.int64(-1)
             spans[count, column, 0], spans[count, column, 1] = first, last
         spans[count, columns, 0], spans[count, columns, 1] = at, end
         line[count] = number
@@ -96,7 +99,7 @@ def split_lines(
     return count
 
 
-@kernel
+@decoder
 def whole_numbers(text: Bytes, spans: Integers, column: int, numbers: Integers) -> None:
     for record in range(len(spans)):
         start, stop = spans[record, column, 0], spans[record, column, 1]
@@ -109,7 +112,7 @@ def whole_numbers(text: Bytes, spans: Integers, column: int, numbers: Integers) 
         numbers[record] = number
 
 
-@kernel
+@decoder
 def gather(text: Bytes, spans: Integers, column: int, values: Bytes) -> None:
     """A column's fields, each followed by a newline. An empty one becomes a dot."""
     length = 0
@@ -122,14 +125,17 @@ def gather(text: Bytes, spans: Integers, column: int, values: Bytes) -> None:
         values[length - 1] = NEWLINE
 
 
-@kernel
+@decoder
 def classify(
     text: Bytes, spans: Integers, alt: int, filters: int, alts: Integers, status: Integers
 ) -> None:
-    """Each record's number of ALT alleles and its status. `filters` is -1 without that column."""
+    """Each record's number of ALT alleles and its status. `filters` is -1 without that column.
+
+    A dot counts as one allele, since valid files have calls of an ALT that they do not name.
+    """
     for record in range(len(spans)):
         start, stop = spans[record, alt, 0], spans[record, alt, 1]
-        count = 0 if stop == start or (stop == start + 1 and text[start] == DOT) else 1
+        count = 1
         for at in range(start, stop):
             count += text[at] == COMMA
         alts[record] = count

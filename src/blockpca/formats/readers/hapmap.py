@@ -44,7 +44,8 @@ class HapMap:
         alt = np.empty(hapmap_calls.ALT_BYTES * records, np.uint8)
         status, levels = np.empty(records, np.uint8), table.empty_levels(len(self.samples.name))
         tallies = np.zeros(len(hapmap_calls.TALLY_KEYS), np.int64)
-        given = table.text, table.spans, self.layout.separator, hapmap_calls.PAIR_CODES
+        scratch = np.empty(hapmap_calls.SCRATCH_SHAPE, np.int64)
+        given = table.text, table.spans, self.layout.separator, hapmap_calls.PAIR_CODES, scratch
         fault, record, place = hapmap_calls.decode_calls(*given, ref, alt, status, levels, tallies)
         if fault != FINE:
             raise table.fault(record, self._cause(table, record, place))

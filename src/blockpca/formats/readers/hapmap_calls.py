@@ -9,10 +9,10 @@ from itertools import product
 import numpy as np
 
 from blockpca.arrays import Bytes, Integers
-from blockpca.compiled import inlined, kernel
+from blockpca.compiled import inlined
 from blockpca.formats.readers.call_rules import BAD_CALL, FINE, WRONG_COUNT
 from blockpca.formats.readers.fields import MULTIALLELIC, USED, is_filler, next_field
-from blockpca.formats.readers.scan import BAR, COMMA, DOT, NEWLINE, SLASH, SPACE
+from blockpca.formats.readers.scan import BAR, COMMA, DOT, NEWLINE, SLASH, SPACE, decoder
 from blockpca.genotypes.codes import LEVELS_PER_ALLELE, MISSING_LEVEL
 
 ALLELES_COLUMN = 1
@@ -29,6 +29,7 @@ _INDEL_HET, _UNKNOWN, _HALF = _SYMBOLS, _SYMBOLS + 1, _SYMBOLS + 2
 _IUPAC = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC"}
 _MISSING = 17 * _UNKNOWN
 NO_CALL = 255
+SCRATCH_SHAPE = (2, 16)
 # The most that a row's ALT takes: the other symbols, each with a comma or a newline.
 ALT_BYTES = 2 * _SYMBOLS
 
@@ -53,12 +54,13 @@ def _pair_codes() -> Bytes:
 PAIR_CODES = _pair_codes()
 
 
-@kernel
+@decoder
 def decode_calls(
     text: Bytes,
     spans: Integers,
     separator: int,
     codes: Bytes,
+    scratch: Integers,
     ref: Bytes,
     alt: Bytes,
     status: Integers,
@@ -69,15 +71,15 @@ def decode_calls(
 
     Returns a fault, its record and its sample; or FINE, 0 and the length of `alt`.
     """
-    alleles, weights = np.empty(_SYMBOLS, np.int64), np.empty(16, np.int64)
+    alleles, weights = scratch[0], scratch[1]
     stored = written = 0
     for record in range(len(spans)):
         row = levels[stored]
-        at, end = int(spans[record, -2, 0]), int(spans[record, -2, 1])
+        at, end = spans[record, -2, 0], spans[record, -2, 1]
         fault, sample, seen = _read_row(text, at, end, separator, codes, row)
         if fault != FINE:
             return fault, record, sample
-        start, stop = int(spans[record, ALLELES_COLUMN, 0]), int(spans[record, ALLELES_COLUMN, 1])
+        start, stop = spans[record, ALLELES_COLUMN, 0], spans[record, ALLELES_COLUMN, 1]
         count = _listed_alleles(text, start, stop, codes, alleles)
         count = _called_alleles(seen, count, alleles, tallies)
 

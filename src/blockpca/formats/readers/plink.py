@@ -40,7 +40,7 @@ class Plink:
         read_rows = (self._bed_reader if is_bed else self._pgen_reader)(share, request, variants)
         used = variants.first + np.flatnonzero(variants.sites.status == VariantStatus.USED)
         samples = len(self.samples.name)
-        size = max(1, BATCH_BYTES // (2 * call_bytes(samples) if is_bed else 2 * samples))
+        size = max(1, BATCH_BYTES // (4 * (call_bytes(samples) if is_bed else samples)))
         tasks = (used[start : start + size] for start in range(0, len(used), size))
         yield Batch(variants.sites, request.rows(np.empty((0, samples), np.uint8)))
         no_sites = joined_sites([])
@@ -85,7 +85,7 @@ class Plink:
             header[2] == _PGEN_VARIABLE and header[11] & 0x0F < 4
         )
         hard = only_calls or request.field == "GT"
-        allele_starts = np.append(0, np.cumsum(1 + np.maximum(variants.alts, 1))).astype(np.uintp)
+        allele_starts = np.append(0, np.cumsum(1 + variants.alts)).astype(np.uintp)
         local = threading.local()
 
         def read_rows(batch: Integers) -> Rows:
@@ -147,4 +147,4 @@ def _scale_calls(calls: Integers, levels: Bytes) -> None:
 def _scale_dosages(dosages: Floats, levels: Bytes) -> None:
     for i in range(len(dosages)):
         level = np.int32(dosages[i] * np.float32(LEVELS_PER_ALLELE) + np.float32(0.5))
-        levels[i] = MISSING_LEVEL if level < 0 else min(level, 2 * LEVELS_PER_ALLELE)
+        levels[i] = MISSING_LEVEL if level < 0 else level

@@ -1,5 +1,6 @@
 """PLINK's sample files (fam, psam) and variant files (bim, pvar)."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -44,7 +45,7 @@ def read_samples(path: str) -> Samples:
     separator = "\t" if _has_tabs([line for _, line in lines], len(columns)) else None
     rows = [names_text(path, line).strip().split(separator) for _, line in lines]
     # A header fixes the width. Without one there may be any number of phenotypes.
-    width = len(header) or max(len(_FAM), min(map(len, rows)))
+    width = len(header) or max(len(_FAM), Counter(map(len, rows)).most_common(1)[0][0])
     for (number, _), row in zip(lines, rows, strict=True):
         if len(row) != width and (separator is None or len(row) <= columns.index("IID")):
             raise InputError(

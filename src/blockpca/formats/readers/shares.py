@@ -1,5 +1,6 @@
 """Which bytes of which files a conversion job reads."""
 
+import os
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
@@ -65,5 +66,7 @@ def _check_present(path: str) -> None:
         if not Path(member).is_file():
             state = "is not an ordinary file" if Path(member).exists() else "does not exist"
             raise InputError(f"{member}{needed} {state}. Check the path.")
+        if not os.access(member, os.R_OK):
+            raise InputError(f"{member}{needed} may not be read. Check its permissions.")
         if not Path(member).stat().st_size:
             raise InputError(f"{member}{needed} is empty. Copy or export it again.")

@@ -10,8 +10,8 @@ from blockpca.formats.readers.shares import Share
 from blockpca.genotypes.cohort import Samples
 from blockpca.genotypes.store_writer import Rows, rows_of_levels
 
-# Small enough to stay in cache between inflating, decoding and counting.
-BATCH_BYTES = 1 << 21
+# Large enough to hide the cost of Python, and small enough to stay in the outer cache.
+BATCH_BYTES = 1 << 22
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,7 @@ class Table:
 def read_table(lines: Lines, layout: Layout) -> Table:
     """Leaves out blank lines, comments and the header, which concatenated files repeat."""
     text, count = lines.text, len(lines.ends)
-    line, spans = np.empty(count, np.int32), np.empty((count, layout.columns + 2, 2), np.int32)
+    line, spans = np.empty(count, np.int64), np.empty((count, layout.columns + 2, 2), np.int64)
     count = fields.split_lines(text, lines.ends, layout.separator, line, spans)
     line, spans, position = line[:count], spans[:count], np.empty(count, np.int64)
     fields.whole_numbers(text, spans, layout.pos, position)

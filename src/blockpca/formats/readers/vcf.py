@@ -60,9 +60,10 @@ def open_vcf(path: str) -> Vcf:
             layout = Layout(TAB, CALLS, _CHROM, _POS, _ID, frozenset([line.rstrip(b" ")]))
             return Vcf(header_samples(path, line), layout)
         if line.strip() and not line.startswith((b"#", b'"#')):
+            start = excerpt(line[:99].decode(errors="replace"))
             raise InputError(
-                f"{path}, line {number}: {excerpt(line[:99].decode(errors='replace'))} comes before "
-                "the #CHROM line that names the samples. Restore the header, or export it again."
+                f"{path}, line {number}: {start} comes before the #CHROM line that names the "
+                "samples. Restore the header, or export the file again."
             )
     raise InputError(f"{path} ends before its #CHROM line, so it is truncated. Export it again.")
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from blockpca.arrays import Bytes, Integers
-from blockpca.compiled import inlined, kernel
+from blockpca.compiled import inlined
 from blockpca.formats.readers.call_rules import (
     BAD_CALL,
     BAD_DOSAGE,
@@ -16,16 +16,31 @@ from blockpca.formats.readers.call_rules import (
     level_of_dosage,
 )
 from blockpca.formats.readers.fields import NO_GENOTYPES, USED
-from blockpca.formats.readers.scan import BAR, COLON, DOT, MINUS, NINE, PLUS, SLASH, TAB, ZERO, find
+from blockpca.formats.readers.scan import (
+    BAR,
+    COLON,
+    DOT,
+    MINUS,
+    NINE,
+    PLUS,
+    SLASH,
+    TAB,
+    ZERO,
+    decoder,
+    find,
+)
 from blockpca.genotypes.codes import LEVELS_PER_ALLELE, MISSING_LEVEL
 
 FORMAT, CALLS = 8, 9
 _G, _T, _D, _S, _P, _E, _N = b"GTDSPen"
 _LOWER_CASE = 0x20
+_UNPHASED, _PHASED, _ALLELE_BITS = np.frombuffer(b"\t0/0\t0|0\0\1\0\1", np.uint32)
+# Times this, a word's top byte is the sum of its two allele bytes.
+_ADD_ALLELES = np.uint32(0x10001)
 _POWERS_OF_TEN = 10.0 ** np.arange(64)
 
 
-@kernel
+@decoder
 def decode_calls(
     text: Bytes,
     spans: Integers,
@@ -42,12 +57,12 @@ def decode_calls(
     """
     samples, stored = levels.shape[1], 0
     for record in range(len(spans)):
-        start, stop = int(spans[record, FORMAT, 0]), int(spans[record, FORMAT, 1])
+        start, stop = spans[record, FORMAT, 0], spans[record, FORMAT, 1]
         gt, ds, dp = _key_places(text, start, stop)
         if status[record] == USED and not ((allow_gt and gt >= 0) or (allow_ds and ds >= 0)):
             status[record] = NO_GENOTYPES
         used = status[record] == USED
-        at, end = spans[record, CALLS, 0] - 1, int(spans[record, CALLS, 1])
+        at, end = spans[record, CALLS, 0] - 1, spans[record, CALLS, 1]
         row = levels[stored]
         half_calls, no_depth = -1, 0
         if gt == 0 and stop - start == 2 and alts[record] == 1 and end - at == 4 * samples:
@@ -87,18 +102,19 @@ def _fixed_width(words: Integers, row: Bytes) -> int:
 
     Returns the number of half-calls, or -1 if some word is anything else.
     """
-    odd, half_calls = False, np.int32(0)
+    # Each result is cut back to 32 bits, or Numba would compute in 64.
+    u = np.uint32
+    odd = half_calls = u(0)
     for i in range(len(words)):
         word = words[i]
-        tab, first = np.uint8(word), np.uint8(word >> 8)
-        between, second = np.uint8(word >> 16), np.uint8(word >> 24)
-        no_first, no_second = first == DOT, second == DOT
-        odd |= (tab != TAB) | ((between != SLASH) & (between != BAR))
-        odd |= (np.uint8(first & 0xFE) != ZERO) & (not no_first)
-        odd |= (np.uint8(second & 0xFE) != ZERO) & (not no_second)
-        half_calls = np.int32(half_calls + (no_first != no_second))
-        level = np.uint8(LEVELS_PER_ALLELE * ((first & 1) + (second & 1)))
-        row[i] = np.uint8(MISSING_LEVEL) if no_first | no_second else level
+        # Of the three alleles 0, 1 and dot, only the dot has its second bit set.
+        dots = u(word >> u(1) & _ALLELE_BITS)
+        # With both alleles turned into 0, only two words are right.
+        plain = u(u(word ^ u(dots * u(DOT ^ ZERO))) & u(~u(dots ^ _ALLELE_BITS)))
+        odd = u(odd | min(u(plain ^ _UNPHASED), u(plain ^ _PHASED)))
+        half_calls = u(half_calls + (u(dots * _ADD_ALLELES) >> u(24) & u(1)))
+        level = u(u(word & _ALLELE_BITS) * u(_ADD_ALLELES * LEVELS_PER_ALLELE)) >> u(24)
+        row[i] = u(MISSING_LEVEL) if dots else u(level)
     return -1 if odd else int(half_calls)
 
 
@@ -113,31 +129,27 @@ def _any_width(
             return WRONG_COUNT, i, 0, 0
         start = at + 1
         at = find(text, start, end, TAB)
-        alt = absent = ploidy = 0
-        if gt >= 0:
-            first = _subfield(text, start, at, gt)
-            if first <= at:
-                alt, absent, ploidy = _genotype(text, first, at, alts)
-            if ploidy < 0:
-                return BAD_CALL, i, 0, 0
-        if from_ds:
+        first = _subfield(text, start, at, gt) if gt >= 0 else at + 1
+        alt, absent, ploidy = _genotype(text, first, at, alts)
+        if ploidy < 0:
+            return BAD_CALL, i, 0, 0
+        level = level_of_call(alt, absent, ploidy)
+        # Looked up for every call, since a zero is rare and so the test is easy to predict.
+        depth = _subfield(text, start, at, dp) if dp >= 0 else at
+        unread = (depth < at) & (text[depth] == ZERO) & (level == 0)
+        unread = unread and (depth + 1 == at or text[depth + 1] == COLON)
+        dosage = np.nan
+        if ds >= 0 and (from_ds or unread):
             dosage = _number(text, _subfield(text, start, at, ds), at)
+        if from_ds:
             level = level_of_dosage(dosage, absent, ploidy)
             if level == BAD_LEVEL:
                 return BAD_DOSAGE, i, 0, 0
+        elif unread and np.isnan(dosage):
+            level = MISSING_LEVEL
+            no_depth += 1
         else:
-            level = level_of_call(alt, absent, ploidy)
             half_calls += (absent > 0) & (absent < ploidy)
-            if dp >= 0:
-                # Tested for every call, since this is seldom true and so easy to predict.
-                depth = _subfield(text, start, at, dp)
-                if (
-                    (depth < at) & (text[depth] == ZERO) & (level == 0)
-                    and (depth + 1 == at or text[depth + 1] == COLON)
-                    and (ds < 0 or np.isnan(_number(text, _subfield(text, start, at, ds), at)))
-                ):
-                    level = MISSING_LEVEL
-                    no_depth += 1
         row[i] = level
     while at < end and text[at] == TAB:
         at += 1
@@ -155,7 +167,15 @@ def _subfield(text: Bytes, at: int, stop: int, place: int) -> int:
 
 @inlined
 def _genotype(text: Bytes, at: int, stop: int, alts: int) -> tuple[int, int, int]:
-    """The numbers of ALT alleles, missing alleles and all alleles. The last is -1 for a bad call."""
+    """The numbers of ALT, missing and all alleles. The last is -1 for a bad call."""
+    if at > stop:
+        return 0, 0, 0
+    first, second = text[at] ^ ZERO, text[at + 2] ^ ZERO
+    diploid = (text[at + 1] == SLASH) | (text[at + 1] == BAR)
+    diploid &= (at + 3 == stop) | (at + 3 < stop) & (text[at + 3] == COLON)
+    # The usual call, without a branch that depends on its alleles.
+    if diploid & (first | second <= 1):
+        return np.int64(first + second), 0, 2
     alt = absent = ploidy = 0
     # From VCF 4.4 on, the first allele may have a phase mark too.
     at += (text[at] == SLASH) | (text[at] == BAR)
