@@ -1,0 +1,66 @@
+"""The ways to colour samples: by a sheet's column, by status, or by a number of the run."""
+
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from blockpca.arrays import Floats, Strings
+from blockpca.report.encoding import packed
+from blockpca.results import RunResults
+
+MOST_GROUPS = 40  # eight colours in five shapes
+MOST_NUMERIC_GROUPS = 12  # a column of more distinct numbers is a scale, not a set of batches
+_DIGITS = re.compile(r"([0-9]+)")
+
+
+def colourings(run: RunResults) -> list[dict[str, Any]]:
+    """Each colouring, the one to open with first."""
+    samples = run.samples
+    status = {"title": "status", "is_status": True} | groups(samples.status)
+    measured = [{"title": "call rate"} | _scale(samples.call_rate)]
+    columns = {title: values for title, values in run.sheet.items() if any(values)}
+    labels = [
+        {"title": title} | _groups_or_scale(values)
+        for title, values in columns.items()
+        if title != run.population
+    ]
+    if run.population not in columns:
+        return [status, *labels, *measured]
+    population = {"title": run.population, "is_population": True} | groups(columns[run.population])
+    return [population, status, *labels, *measured]
+
+
+def groups(values: Strings) -> dict[str, Any]:
+    """Labels and each value's index among them. Only the first `named` labels get a colour."""
+    sizes = Counter(values.tolist())
+    has_blanks = sizes.pop("", 0)
+    labels = sorted((label for label, _ in sizes.most_common(MOST_GROUPS)), key=_numbers_in_order)
+    rare = sorted(sizes.keys() - set(labels)) + ([""] if has_blanks else [])
+    code = {label: i for i, label in enumerate(labels + rare)}
+    codes = list(map(code.__getitem__, values.tolist()))
+    return {"labels": labels + rare, "named": len(labels), "codes": codes}
+
+
+def _groups_or_scale(values: Strings) -> dict[str, Any]:
+    distinct = set(values.tolist()) - {""}
+    if len(distinct) <= MOST_NUMERIC_GROUPS:
+        return groups(values)
+    try:
+        numbers = np.array([float(value or "nan") for value in values.tolist()])
+    except ValueError:
+        return groups(values)
+    return _scale(numbers)
+
+
+def _scale(values: Floats) -> dict[str, Any]:
+    known = values[np.isfinite(values)]
+    limits = [float(known.min()), float(known.max())] if len(known) else [0, 1]
+    return {"values": packed(values), "limits": limits}
+
+
+def _numbers_in_order(label: str) -> tuple[list[str], str]:
+    """A sort key: pop2 before pop10."""
+    parts = _DIGITS.split(label.casefold())
+    return [part.zfill(20) if i % 2 else part for i, part in enumerate(parts)], label

@@ -1,0 +1,102 @@
+"""What the page's scripts draw, as values that JSON can hold."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from blockpca.report.colourings import colourings, groups
+from blockpca.report.encoding import listed, packed
+from blockpca.results import RunResults
+
+MOST_GENOME_ROWS = 20
+_STEP_LABELS = {
+    "failed_filter": "failed FILTER",
+    "excluded": "excluded by list",
+    "low_maf": "low MAF",
+    "ld_pruned": "LD pruning",
+    "long_range_ld": "long-range LD",
+    "related": "relatives",
+    "outlier": "outliers",
+}
+
+
+def figure_data(run: RunResults) -> dict[str, Any]:
+    samples, components, relatives = run.samples, run.components, run.relatives
+    fits = [{"pcs": samples.pcs, "shares": listed(components.variance_explained)}]
+    if run.method.fits > 1:
+        fits.append({"pcs": samples.first_pcs})
+    left_out = Counter(samples.status[~samples.in_fit].tolist())
+    return {
+        "samples": {
+            "name": samples.name.tolist(),
+            "reason": {i: reason for i, reason in enumerate(samples.reason.tolist()) if reason},
+            "influence": packed(samples.influence),
+        },
+        "fits": [fit | {"pcs": list(map(packed, np.transpose(fit["pcs"])))} for fit in fits],
+        "colourings": colourings(run),
+        "components": {
+            "share": listed(components.variance_explained),
+            "verdict": components.verdicts.verdict.tolist(),
+            "evidence": components.verdicts.evidence.tolist(),
+        },
+        "blocks": _blocks(run),
+        "two_stage": {
+            "exact": listed(run.two_stage.eigenvalue),
+            "estimate": listed(run.two_stage.two_stage_eigenvalue),
+            "inner_product": listed(run.two_stage.inner_product),
+        },
+        "relatives": {
+            "first": relatives.first.tolist(),
+            "second": relatives.second.tolist(),
+            "relationship": groups(relatives.relationship),
+            "kinship": packed(relatives.kinship),
+            "ibs0": packed(relatives.ibs0),
+        },
+        "funnels": {
+            "samples": _funnel(len(samples.name), {s: left_out[s] for s in run.sample_counts}),
+            "variants": _funnel(sum(run.variant_counts.values()), run.variant_counts | {"used": 0}),
+        },
+    }
+
+
+def region_names(run: RunResults) -> list[str]:
+    regions = run.regions
+    return [
+        f"{chromosome}:{start:,}-{end:,}" if start else chromosome
+        for chromosome, start, end in zip(
+            regions.chromosome, regions.start, regions.end, strict=True
+        )
+    ]
+
+
+def _blocks(run: RunResults) -> dict[str, Any]:
+    blocks, regions = run.blocks, run.regions
+    # Block b is drawn from b - 0.5 to b + 0.5.
+    start, end = blocks.start[regions.block], blocks.end[regions.block]
+    along = ((regions.start + regions.end) / 2 - start) / np.maximum(end - start, 1)
+    has_scale = (blocks.chromosome[regions.block] != "") & (end > start)
+    places = regions.block + np.where(has_scale, along.clip(0, 1) - 0.5, 0)
+    return {
+        "name": blocks.name.tolist(),
+        "chromosome": blocks.chromosome.tolist(),
+        "variants": blocks.variants.tolist(),
+        "shares": [
+            list(map(packed, shares.T[:MOST_GENOME_ROWS]))
+            for shares in (blocks.shares, blocks.first_shares)
+        ],
+        "regions": [
+            {"name": name, "x": x}
+            for name, x in zip(region_names(run), listed(places), strict=True)
+        ],
+    }
+
+
+def _funnel(total: int, losses: dict[str, int]) -> list[dict[str, Any]]:
+    """How many are left after each step that took any."""
+    steps: list[dict[str, Any]] = [{"label": "input", "left": total, "lost": 0}]
+    for status, lost in losses.items():
+        if lost:
+            label = _STEP_LABELS.get(status, status.replace("_", " "))
+            steps.append({"label": label, "left": steps[-1]["left"] - lost, "lost": lost})
+    return steps

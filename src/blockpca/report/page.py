@@ -1,0 +1,85 @@
+"""The report: one HTML file that holds its data, its scripts and plotly.js."""
+
+import json
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+from blockpca import __version__
+from blockpca.errors import counted, some_of
+from blockpca.report.figure_data import MOST_GENOME_ROWS, figure_data, region_names
+from blockpca.report.methods import leading_pcs, methods_paragraph
+from blockpca.results import RunResults
+
+MOST_TABLE_ROWS = 200
+_ASSETS = files("blockpca.report") / "assets"
+_SCRIPTS = ("plotting.js", "samples.js", "components.js")
+
+
+def write_report(path: Path, run: RunResults) -> None:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters |= {
+        "counted": counted,
+        "leading_pcs": leading_pcs,
+        "number": _number,
+        "rounded": _rounded,
+        "words": lambda name: name.replace("_", " "),
+    }
+    samples = run.samples
+    flagged = np.flatnonzero(samples.status == "outlier")
+    data = figure_data(run)
+    page = environment.from_string(_asset("report.html")).stream(
+        run=run,
+        version=__version__,
+        inputs=some_of(Path(name).name for name in run.settings["genotypes"]),
+        pc_names=[f"PC{pc + 1}" for pc in range(samples.pcs.shape[1])],
+        flagged=flagged[np.argsort(-samples.influence[flagged], kind="stable")].tolist(),
+        pairs=np.argsort(-run.relatives.kinship, kind="stable")[:MOST_TABLE_ROWS].tolist(),
+        worries=run.warnings + _doubtful_components(run),
+        regions=region_names(run),
+        funnels=data["funnels"],
+        colourings=[colouring["title"] for colouring in data["colourings"]],
+        methods=methods_paragraph(run),
+        most_rows=MOST_TABLE_ROWS,
+        most_genome_rows=MOST_GENOME_ROWS,
+        # Without a "<", no name can end the script element that holds the data.
+        data=json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", r"\u003c"),
+        style=_asset("report.css"),
+        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8"),
+        scripts=map(_asset, _SCRIPTS),
+    )
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(page)
+
+
+def _doubtful_components(run: RunResults) -> list[str]:
+    """PCs above the noise that are not ancestry, and so may be read wrongly."""
+    verdicts, real = run.components.verdicts, run.components.structure
+    meanings = {
+        "missingness": "missing calls, not ancestry: look for a batch effect",
+        "region": "a small part of the genome: as a covariate, such a PC can hide true hits there",
+        "few_samples": "a few samples, such as relatives or a very small population",
+    }
+    return [
+        f"{some_of((f'PC{pc + 1}' for pc in pcs), 10)} {'reflects' if len(pcs) == 1 else 'reflect'}"
+        f" {meaning}."
+        for verdict, meaning in meanings.items()
+        if len(pcs := np.flatnonzero(verdicts.verdict[:real] == verdict))
+    ]
+
+
+def _asset(name: str) -> str:
+    return (_ASSETS / name).read_text("utf-8")
+
+
+def _number(value: float, spec: str = ",") -> str:
+    return format(value, spec) if np.isfinite(value) else "NA"
+
+
+def _rounded(value: float) -> str:
+    """Three digits, or all those before the point."""
+    return _number(value, ",.0f" if value >= 99.5 else "#.3g")
