@@ -1,20 +1,37 @@
 """Samples, or small groups, whose ancestry the rest of the cohort does not share."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from blockpca.arrays import Floats, Mask
+from blockpca.diagnostics.departures import Departure, find_departures
 from blockpca.diagnostics.influence import score_influence
+from blockpca.diagnostics.isolation import Isolation, describe_isolated, find_isolated, find_places
+from blockpca.diagnostics.neighbours import MIN_WIDTH, find_neighbours
 from blockpca.diagnostics.significance import Significance
 from blockpca.pca.fit import Fit
+
+# If a test would flag more of the cohort than this, such samples are what the study is made of.
+MAX_SHARE = 0.1
+# Small groups of different ancestry may lie side by side and pass for each other's crowd.
+# So a crowd is also looked for beyond this many times the largest group.
+WIDER = 1.5
+MIN_CALL_RATE = 0.01
 
 
 @dataclass(frozen=True)
 class Outliers:
-    flagged: Mask  # (n,)
     influence: Floats  # (n,) exact score influence over the leading `components`
     components: int
+    isolated: dict[int, Isolation] = field(default_factory=dict)  # by sample
+    departed: dict[int, Departure] = field(default_factory=dict)
+
+    @cached_property
+    def flagged(self) -> Mask:
+        return np.isin(np.arange(len(self.influence)), [*self.isolated, *self.departed])
 
 
 def default_max_group(cohort_size: int) -> int:
@@ -23,26 +40,34 @@ def default_max_group(cohort_size: int) -> int:
 
 
 def find_outliers(
-    fit: Fit, significance: Significance, *, call_rate: Floats, max_group: int
+    fit: Fit,
+    significance: Significance,
+    *,
+    call_rate: Floats,
+    max_group: int,
+    alt_frequency: Floats | None = None,
 ) -> Outliers:
-    """Flag who is isolated in the real PCs, or far from their subspace. `call_rate` is (n,)."""
-    spectrum, samples = fit.spectrum, len(call_rate)
-    components = max(significance.structure, 1)
-    influence = score_influence(spectrum, range(components))
-    if samples < 20:
-        return Outliers(np.zeros(samples, bool), influence, components)
-    scores = spectrum.scores[:, : significance.structure]
-    residual = (spectrum.squared_norms - (scores**2).sum(axis=1)) / call_rate
-    points = spectrum.scores[:, :components] / call_rate[:, None]
-    step = -(-samples // 1500)
-    reference = points[::step]
-    squares = (points**2).sum(axis=1)[:, None] - 2 * points @ reference.T
-    squares += (reference**2).sum(axis=1)
-    rank = min(max(max_group // step, 5), len(reference) - 1)
-    nearest = np.argpartition(squares, rank, axis=1)[:, : rank + 1]
-    floor = 2 * spectrum.total / (samples * fit.layout.used.sum())
-    reach = np.sqrt(np.take_along_axis(squares, nearest, axis=1).max(axis=1) + floor)
-    isolated = reach > 3.5 * np.quantile(reach[nearest * step], 0.25, axis=1)
-    excess = residual - np.median(residual[nearest * step], axis=1)
-    distant = excess > 7 * 1.4826 * np.median(np.abs(excess))
-    return Outliers(isolated | distant, influence, components)
+    """Flag who is isolated in the real PCs, far from their subspace, or rich in rare alleles.
+
+    `call_rate` is (n,). The last test needs `alt_frequency` (p,), that of the fit's samples.
+    """
+    samples, components = len(call_rate), max(significance.structure, 1)
+    influence = score_influence(fit.spectrum, range(components))
+    if samples <= MIN_WIDTH:
+        return Outliers(influence, components)
+    call_rate = np.maximum(call_rate, MIN_CALL_RATE)
+    places = find_places(fit.spectrum, significance, call_rate)
+    group = min(max_group, (samples - 1) // 3)
+    allowed = max(MAX_SHARE * samples, group)
+
+    neighbours, isolated = None, {}
+    while significance.structure and group:
+        neighbours, wider = find_neighbours(places.points, [group, math.ceil(WIDER * group)])
+        found = [find_isolated(places, view, group) for view in (neighbours, wider)]
+        if len(np.union1d(*found)) <= allowed:
+            isolated = describe_isolated(fit, places, neighbours, found[0], call_rate)
+            isolated |= describe_isolated(fit, places, wider, found[1], call_rate)
+            break
+        group //= 2
+    departed = find_departures(fit, places, neighbours, call_rate, alt_frequency)
+    return Outliers(influence, components, isolated, departed if len(departed) <= allowed else {})

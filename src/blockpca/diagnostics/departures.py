@@ -1,0 +1,121 @@
+"""Ancestry that no PC shows: an excess of rare alleles, and distance from the PCs' subspace."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from blockpca.arrays import Floats, Integers
+from blockpca.diagnostics.folds import fold_parts, fold_sizes
+from blockpca.diagnostics.isolation import Places
+from blockpca.diagnostics.neighbours import Neighbours
+from blockpca.diagnostics.robust import deviation
+from blockpca.pca.fit import Fit
+
+# The chance that a test flags anyone in a cohort of ordinary people, were its values normal.
+COHORT_ERROR = 0.002
+# A median deviation from n values is as good as a standard deviation from this share of them.
+MEDIAN_EFFICIENCY = 0.37
+# A neighbourhood gets its own deviation if that exceeds the cohort's by more than chance would.
+LOCAL_RATIO = 1.25
+MIN_CLOSEST = 5
+# Of a squared norm, per unit of call rate: which calls are missing is never quite random.
+MISSING_SLACK = 0.15
+# A distant sample needs one of these too, or it may be merely inbred.
+MIN_RARITY = 2.5
+MIN_EVENNESS = 4.5
+
+
+@dataclass(frozen=True)
+class Departure:
+    """A sample's excess over its neighbours, in deviations. 0 stands for an ordinary value."""
+
+    rarity: float
+    distance: float
+    folds: Floats  # (folds,) each fold's part in the rarity, or else in the distance
+
+
+def find_departures(
+    fit: Fit,
+    places: Places,
+    neighbours: Neighbours | None,
+    call_rate: Floats,
+    alt_frequency: Floats | None,
+) -> dict[int, Departure]:
+    """By sample. Without real PCs there are no `neighbours`, and the cohort takes their place."""
+    limit = threshold(len(call_rate))
+    slack = MISSING_SLACK * np.abs(call_rate - np.median(call_rate)) * np.median(places.norms)
+
+    def standardised(values: Floats) -> Floats:
+        return _standard_excess(values, neighbours, call_rate, slack / call_rate)
+
+    distance = standardised(places.residuals)
+    rarity, found = np.zeros(len(call_rate)), {}
+    if alt_frequency is not None:
+        vectors = fit.spectrum.vectors[:, : places.scores.shape[1]]
+        parts = rare_allele_excess(fit, alt_frequency)
+        parts = (parts - vectors @ (vectors.T @ parts)) / call_rate[:, None]
+        rarity = standardised(parts.sum(axis=1))
+        rich = np.flatnonzero(rarity > limit)
+        for i, folds in zip(rich.tolist(), _fold_excess(parts, rich, neighbours), strict=True):
+            found[i] = Departure(rarity[i], distance[i] if distance[i] > limit else 0.0, folds)
+
+    distant = np.flatnonzero((distance > limit) & (rarity <= limit))
+    if len(distant):
+        norms = fold_parts(fit, lambda matrix, _: matrix.squared_norms()) / call_rate[:, None]
+        excess = _fold_excess(norms, distant, neighbours)
+        kept = (rarity[distant] > MIN_RARITY) | (_evenness(excess, fold_sizes(fit)) > MIN_EVENNESS)
+        for i, folds in zip(distant[kept].tolist(), excess[kept], strict=True):
+            found[i] = Departure(0.0, distance[i], folds)
+    return found
+
+
+def threshold(samples: int) -> float:
+    """The number of deviations that marks a departure: Bonferroni's, widened as for Student's t."""
+    normal, freedom = -NormalDist().inv_cdf(COHORT_ERROR / samples), MEDIAN_EFFICIENCY * samples
+    return math.sqrt(freedom * math.expm1(normal**2 / freedom))
+
+
+def rare_allele_excess(fit: Fit, alt_frequency: Floats) -> Floats:
+    """Each sample's excess of the cohort's rare alleles (n, folds).
+
+    It is the part of the squared norm that is linear in the dosage. So it grows in step with
+    a share of foreign ancestry, and inbreeding leaves it alone.
+    """
+    f = np.where(fit.layout.used, alt_frequency, 0.5)[:, None]
+    weights = (1 - 2 * f) / np.sqrt(2 * f * (1 - f))
+    return fold_parts(fit, lambda matrix, columns: matrix.times(weights[columns]))
+
+
+def _standard_excess(
+    values: Floats, neighbours: Neighbours | None, call_rate: Floats, slack: Floats
+) -> Floats:
+    if neighbours is None:
+        excess, spread = values - np.median(values), deviation(values, axis=0)
+    else:
+        around = values[neighbours.nearest]
+        excess = values - np.median(around, axis=1)
+        spread, own = deviation(excess, axis=0), deviation(around, axis=1)
+        local = own[neighbours.nearest].mean(axis=1)
+        spread = np.where(local > LOCAL_RATIO * spread, np.maximum(local, own), spread)
+        # A minority that is only just large enough fills only the closest places.
+        closest = around[:, : max(neighbours.rank, MIN_CLOSEST)]
+        excess = np.minimum(excess, values - np.median(closest, axis=1))
+    spread = np.sqrt(spread**2 * np.maximum(np.median(call_rate) / call_rate, 1) + slack**2)
+    return np.divide(excess, spread, out=np.zeros(len(values)), where=spread > 0)
+
+
+def _fold_excess(parts: Floats, samples: Integers, neighbours: Neighbours | None) -> Floats:
+    around = parts[None] if neighbours is None else parts[neighbours.nearest[samples]]
+    return np.asarray(parts[samples] - np.median(around, axis=1))
+
+
+def _evenness(excess: Floats, sizes: Floats) -> Floats:
+    """Each row's sum (k,) in standard errors, as judged from its scatter over the folds.
+
+    Inbreeding comes in a few long runs and scores low. Drift is everywhere and scores high.
+    """
+    totals, folds = excess.sum(axis=1), np.count_nonzero(sizes)
+    scatter = np.sum((excess - np.outer(totals, sizes)) ** 2, axis=1)
+    return np.asarray(totals * np.sqrt((folds - 1) / np.maximum(folds * scatter, 1e-12)))

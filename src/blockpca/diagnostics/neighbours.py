@@ -1,0 +1,77 @@
+"""Each sample's nearest neighbours in the real PCs, with nothing of size n x n for large n."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from blockpca.arrays import Floats, Integers
+
+REFERENCES = 1_500
+MIN_WIDTH = 10
+# A group may be over-represented among the references by this many.
+SPARE_RANKS = 2
+BATCH_VALUES = 2**18
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Neighbours are looked for among the references: everyone, or a selection in large cohorts."""
+
+    nearest: Integers  # (n, width) samples, nearest first, never the sample itself
+    rank: int  # a group of the size asked for fills fewer places than this in its members' rows
+
+    @property
+    def anchor(self) -> Integers:
+        """The first neighbour (n,) that cannot belong to such a group with the sample."""
+        return self.nearest[:, self.rank - 1]
+
+    def crowds(self, samples: Integers) -> Integers:
+        """The nearest crowd (k, width) of some samples: their anchors' neighbours."""
+        return self.nearest[self.anchor[samples]]
+
+
+def find_neighbours(points: Floats, group_sizes: Sequence[int]) -> list[Neighbours]:
+    """The neighbours that suit each size of group. `points` is (n, K), with n above every size."""
+    samples = len(points)
+    references, ranks = np.arange(samples), list(group_sizes)
+    if samples > REFERENCES:
+        # Even steps in order of distance give a remote group its share, which chance would not.
+        steps = np.linspace(0, samples, REFERENCES, endpoint=False).astype(np.int64)
+        references = np.argsort(np.linalg.norm(points, axis=1), kind="stable")[steps]
+        ranks = [math.ceil(size * REFERENCES / samples) + SPARE_RANKS for size in group_sizes]
+    widths = [min(max(2 * rank, MIN_WIDTH), len(references) - 1) for rank in ranks]
+    nearest = _nearest(points, references, max(widths))
+    return [Neighbours(nearest[:, :width], rank) for rank, width in zip(ranks, widths, strict=True)]
+
+
+def count_within(centres: Floats, radii: Floats, points: Floats) -> Integers:
+    """How many of `points` (n, K) lie within each radius (k,) of its centre (k, K)."""
+    counts = np.empty(len(centres), np.int64)
+    for rows, squares in _squared_distances(centres, points):
+        counts[rows] = np.count_nonzero(squares <= radii[rows, None] ** 2, axis=1)
+    return counts
+
+
+def _nearest(points: Floats, references: Integers, width: int) -> Integers:
+    place = np.full(len(points), -1)
+    place[references] = np.arange(len(references))
+    nearest = np.empty((len(points), width), np.int64)
+    for rows, squares in _squared_distances(points, points[references]):
+        own = np.flatnonzero(place[rows] >= 0)
+        squares[own, place[rows][own]] = np.inf
+        closest = np.argpartition(squares, width - 1, axis=1)[:, :width]
+        order = np.take_along_axis(squares, closest, axis=1).argsort(axis=1)
+        nearest[rows] = references[np.take_along_axis(closest, order, axis=1)]
+    return nearest
+
+
+def _squared_distances(left: Floats, right: Floats) -> Iterator[tuple[slice, Floats]]:
+    """A few rows at a time, each as one product: |a - b|² = (a, |a|², 1)·(-2b, 1, |b|²)."""
+    left = np.column_stack([left, np.sum(left**2, axis=1), np.ones(len(left))])
+    right = np.vstack([-2 * right.T, np.ones(len(right)), np.sum(right**2, axis=1)])
+    step = max(BATCH_VALUES // right.shape[1], 8)
+    for start in range(0, len(left), step):
+        rows = slice(start, start + step)
+        yield rows, left[rows] @ right
