@@ -1,20 +1,23 @@
 """The two-stage PCA of a table."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from blockpca.api.blocks import block_columns, block_components
-from blockpca.api.table import Table, centre, numeric_table
+from blockpca.api.table import centre, numeric_table
 from blockpca.arrays import Floats, Integers
 from blockpca.errors import InputError, counted, some_of
+from blockpca.pca.decompose import MIN_SQUARED
 from blockpca.pca.matrix import DenseMatrix
 from blockpca.pca.two_stage import BlockPca, fit_block, merge_scores
 
 TOLERANCE = 1e-8
+# Rows per column from which a block is shortened before its PCA.
+TALL = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +56,7 @@ class TwoStagePca:
         A row per component: both eigenvalues, and the absolute inner product of both loadings.
         """
         count = len(self.eigenvalues)
-        exact = _fit(DenseMatrix(self._centred), count)
+        exact = _fit(self._centred, count)
         products = np.einsum("ij,ij->j", exact.loadings, np.asarray(self.loadings))
         return pd.DataFrame(
             {
@@ -78,7 +81,7 @@ def two_stage_pca(x: Any, blocks: Any, components: Any, *, scale: bool = False) 
     amounts = block_components(components, list(columns))
     centred = centre(table.values, scale=scale, least_rows=2)
     fits = [
-        _fit(DenseMatrix(_take(centred.values, members)), amount)
+        _fit(_take(centred.values, members), amount)
         for members, amount in zip(columns.values(), amounts, strict=True)
     ]
     merged = merge_scores(fits)
@@ -86,7 +89,7 @@ def two_stage_pca(x: Any, blocks: Any, components: Any, *, scale: bool = False) 
     loadings[np.concatenate(list(columns.values()))] = merged.loadings
     # Rounding leaves a trace of the large components in the small ones, which this takes out.
     loadings = loadings @ np.linalg.inv(np.linalg.cholesky(loadings.T @ loadings)).T
-    total = np.einsum("ij,ij->", centred.values, centred.values)
+    total = np.linalg.norm(centred.values) ** 2
     return TwoStagePca(
         eigenvalues=merged.spectrum.eigenvalues / (len(table.values) - 1),
         variance_explained=merged.spectrum.eigenvalues / total,
@@ -99,17 +102,30 @@ def two_stage_pca(x: Any, blocks: Any, components: Any, *, scale: bool = False) 
     )
 
 
-def _fit(matrix: DenseMatrix, amount: int | float) -> BlockPca:
-    fit = fit_block(matrix, amount, tolerance=TOLERANCE)
+def _fit(block: Floats, amount: int | float) -> BlockPca:
+    if (root := _square_root(block)) is not None:
+        fit = _fit(root, amount)
+        return replace(fit, scores=block @ fit.loadings)
+    fit = fit_block(DenseMatrix(block), amount, tolerance=TOLERANCE)
     kept = fit.scores.shape[1]
     if fit.residual > 100 * TOLERANCE or (fit.residual > 0 and kept < amount):
         # Iteration loses components that are tiny beside the first; the whole spectrum has them.
-        whole, kept = (
-            fit_block(matrix, min(matrix.shape), tolerance=TOLERANCE),
-            max(kept, int(amount)),
-        )
-        return BlockPca(whole.loadings[:, :kept], whole.scores[:, :kept], whole.residual)
-    return fit
+        fit = fit_block(DenseMatrix(block), min(block.shape), tolerance=TOLERANCE)
+        kept = max(kept, int(amount))
+    return replace(fit, loadings=fit.loadings[:, :kept], scores=fit.scores[:, :kept])
+
+
+def _square_root(block: Floats) -> Floats | None:
+    """For a tall block of independent columns, a short centred one with the same scatter matrix."""
+    if len(block) < TALL * block.shape[1]:
+        return None
+    scatter = block.T @ block
+    try:
+        root = np.linalg.cholesky(scatter / 2).T
+    except np.linalg.LinAlgError:
+        return None
+    independent = (root.diagonal() ** 2 > MIN_SQUARED * scatter.diagonal()).all()
+    return np.vstack([root, -root]) if independent else None
 
 
 def _take(values: Floats, columns: Integers) -> Floats:

@@ -21,7 +21,7 @@ LEAST_WEIGHT = 1e-60
 # Eigenvalues this share or more below the last root's interval are interpolated, to 1e-10.
 FAR = 0.003
 FAR_NODES = 28
-TAIL_NODES = 6
+TAIL_NODES = 4
 BATCH_VALUES = 2**21
 
 
@@ -88,18 +88,16 @@ def fold(spectrum: Spectrum, leading: int) -> Poles:
 def _tail(spectrum: Spectrum, left: Floats) -> Poles:
     """Spread each sample's residual squared distance `left` (n,) over the unknown eigenvalues.
 
-    A Marchenko-Pastur bulk, weighted by its eigenvalues, is a semicircle: these are its Gauss nodes.
+    A Marchenko-Pastur bulk weighted by its eigenvalues is a semicircle; these are its Gauss nodes.
     """
     unit = spectrum.eigenvalues[0]
     last, mean = spectrum.eigenvalues[-1] / unit, spectrum.tail_sum / spectrum.tail_count / unit
     centre = min(max(spectrum.tail_squares / spectrum.tail_sum / unit, mean), 0.999 * last)
     spread = np.sqrt(max(mean * (centre - mean), (1e-6 * centre) ** 2))
-    angles = np.arange(1, TAIL_NODES + 1)[:, None] * np.pi / (TAIL_NODES + 1)
     radius = min(2 * spread, last - centre, centre)
-    # A sample with a larger residual has more of it in the larger eigenvalues.
-    tilt = np.clip((left - left.mean()) / spread, -0.9, 0.9)
-    shares = np.sin(angles) ** 2 / (1 - 2 * tilt * np.cos(angles) + tilt**2)
-    return Poles(centre + radius * np.cos(angles[:, 0]), shares * (left / shares.sum(axis=0)))
+    angles = np.arange(1, TAIL_NODES + 1) * np.pi / (TAIL_NODES + 1)
+    shares = np.sin(angles) ** 2
+    return Poles(centre + radius * np.cos(angles), np.outer(shares / shares.sum(), left))
 
 
 def _interpolate(poles: Poles, limit: float) -> Poles:

@@ -5,7 +5,7 @@ import numpy as np
 from blockpca.arrays import Floats
 
 # Convergence is quadratic, so a step this small leaves an error near rounding.
-LAST_STEP = 1e-7
+LAST_STEP = 1e-6
 MAX_STEPS = 200
 
 
@@ -20,7 +20,7 @@ def root_distances(poles: Floats, weights: Floats, index: int) -> Floats:
     from_ends = poles - poles[index : split + 1, None]
     high = (1 / (from_ends[0] + gap / 2)) @ weights < 1
     side = np.where(high, 1.0, -1.0)
-    from_origin = np.where(high, from_ends[0, :, None], from_ends[1, :, None])
+    from_origin = from_ends.T @ np.array([high, ~high], dtype=np.float64)
 
     others = np.r_[:index, split + 1 : len(poles)]
     pull = np.zeros(from_ends.shape)
@@ -32,16 +32,15 @@ def root_distances(poles: Floats, weights: Floats, index: int) -> Floats:
     least, most = np.zeros(len(offset)), np.full(len(offset), gap)
     shifted, weight, sign, x = from_origin, weights, side, offset.copy()
     for _ in range(MAX_STEPS):
-        distances = shifted + sign * x
-        terms = weight / distances
-        value = terms.sum(axis=0) - 1
-        terms /= distances
+        inverses = shifted + sign * x
+        upper, lower = inverses[index : split + 1].copy()
+        np.divide(1, inverses, out=inverses)
+        value = np.einsum("ri,ri->i", weight, inverses) - 1
+        np.square(inverses, out=inverses)
         # Each side of the sum is replaced by one pole with the same value and slope.
-        above = terms[:split].sum(axis=0) * distances[index]
-        below = terms[split:].sum(axis=0) * distances[split]
-        guess = _two_pole_root(
-            value - above - below, above * distances[index], below * distances[split], sign, gap
-        )
+        above = np.einsum("ri,ri->i", weight[:split], inverses[:split]) * upper
+        below = np.einsum("ri,ri->i", weight[split:], inverses[split:]) * lower
+        guess = _two_pole_root(value - above - below, above * upper, below * lower, sign, gap)
         short = sign * value > 0
         least, most = np.where(short, x, least), np.where(short, most, x)
         moving = ~(np.abs(guess - x) <= LAST_STEP * x)
@@ -52,7 +51,7 @@ def root_distances(poles: Floats, weights: Floats, index: int) -> Floats:
             break
         if not moving.all():
             active, sign, x, least, most = (a[moving] for a in (active, sign, x, least, most))
-            shifted, weight = shifted[:, moving], weight[:, moving]
+            shifted, weight = shifted.compress(moving, axis=1), weight.compress(moving, axis=1)
     from_origin += side * offset
     return from_origin
 

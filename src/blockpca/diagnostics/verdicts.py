@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from blockpca.arrays import Floats, Integers, Mask, Strings
-from blockpca.diagnostics.missingness import call_rate_r2, missingness_causes
+from blockpca.diagnostics.missingness import MIN_R2, call_rate_r2, missingness_causes
 from blockpca.diagnostics.regions import find_regions
 from blockpca.diagnostics.significance import Significance
 from blockpca.errors import counted
@@ -21,6 +21,7 @@ MIN_CARRIER_SHARE = 0.25
 NEAR_TIE = 0.15
 MAX_FAMILY = 3.5
 MIN_EVENNESS = 0.4
+MIN_FOLD_VARIANTS = 10
 # A region with less of a PC than this leaves it mostly what it was.
 MIN_REGION_SHARE = 0.2
 
@@ -58,23 +59,24 @@ def judge(fit: Fit, significance: Significance, *, components: int, call_rate: F
 
     def verdict_on(pc: int) -> tuple[str, str]:
         real, chance = pc < significance.structure, _chance(significance.p_values[pc])
-        if real and causes[pc]:
+        uneven = evenness[pc] < MIN_EVENNESS
+        if causes[pc] and (real or uneven):
             return "missingness", f"Missing calls made it: {causes[pc]}."
         if pc in places:
             return "region", f"{places[pc]} of its squared loadings."
         if few[pc]:
             share = f"{carrier_share[pc]:.0%} of its variance"
             return "few_samples", f"It rests on {counted(carriers[pc], 'sample')}, with {share}."
-        if not real:
-            return "noise", f"It does not stand out from the noise ({chance})."
-        if evenness[pc] < MIN_EVENNESS:
+        if uneven:
             signal = f"the median part has {max(evenness[pc], 0):.0%} of the mean signal"
             return "region", f"It comes from a few parts of the genome: {signal}."
+        if not real:
+            return "noise", f"It is not among the PCs that stand clear of the noise ({chance})."
         if families[pc]:
             return "few_samples", "It sets apart groups of two or three samples, such as relatives."
         evidence = f"It stands above the noise ({chance}) and comes from the whole genome."
-        if linked[pc] >= 0.25:
-            evidence += f" It goes with call rate (r2 {linked[pc]:.2f}), but so can ancestry."
+        if linked[pc] >= MIN_R2:
+            evidence += f" It goes with call rate (r2 {linked[pc]:.2f}), which does not explain it."
         return "ancestry", evidence
 
     verdict, evidence = np.array([verdict_on(pc) for pc in range(components)], dtype=object).T
@@ -108,10 +110,10 @@ def block_shares(fit: Fit, components: int) -> Floats:
 
 
 def _fold_agreement(fit: Fit, components: int, structure: int) -> tuple[Floats, Floats]:
-    """Stability and evenness (components,), or NaN if all variants lie in one fold."""
+    """Stability and evenness (components,), or NaN if there are too few variants to tell."""
     spectrum = fit.spectrum
     sizes = _sums(fit.layout.used, fit.fold_edges) / fit.layout.used.sum()
-    filled = sizes > 0
+    filled = sizes * fit.layout.used.sum() >= MIN_FOLD_VARIANTS
     if filled.sum() < 2:
         return np.full(components, np.nan), np.full(components, np.nan)
     values, vectors = spectrum.eigenvalues[:components], spectrum.vectors[:, :components]
@@ -125,7 +127,8 @@ def _fold_agreement(fit: Fit, components: int, structure: int) -> tuple[Floats, 
         stability = np.minimum(stability, np.maximum(agreement, 0))
     shares = _sums(fit.loadings(components) ** 2, fit.fold_edges)
     typical = np.median(shares[filled] / sizes[filled, None], axis=0)
-    return stability, (typical * values - level) / (values - level)
+    # The lower bound keeps chance from deciding for a PC that has next to no signal.
+    return stability, 1 - (1 - typical) / np.maximum(1 - level / values, 0.5)
 
 
 def _from_families(spectrum: Spectrum, components: int, structure: int) -> Mask:
