@@ -76,7 +76,7 @@ def _tables(store: Store, variants: Integers, samples: Integers, allowance: floa
 
 
 def sift(sieve: Sieve, tile: int) -> Integers:
-    """Bits (tiles, this tile's samples, TILE_WORDS), set for pairs that pass. Earlier tiles get 0."""
+    """Bits (tiles, this tile's samples, TILE_WORDS) of the pairs that pass; 0 in earlier tiles."""
     members = slice(tile * TILE_SAMPLES, (tile + 1) * TILE_SAMPLES)
     limits = sieve.limits[members]
     shape = (2, SIEVE_VARIANTS // _ADDED_ROWS, len(limits), _ADDED_ROWS)
