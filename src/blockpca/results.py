@@ -77,6 +77,7 @@ class RelativeResults:
     ibs0: Floats
     identical: Floats
     variants: Integers
+    king: Mask  # whether the kinship is KING-robust, rather than from the distance between lines
 
 
 @dataclass(frozen=True)

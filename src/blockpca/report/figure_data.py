@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from blockpca.arrays import Floats
 from blockpca.report.colourings import colourings, groups
 from blockpca.report.encoding import listed, packed
 from blockpca.results import RunResults
@@ -23,9 +24,9 @@ _STEP_LABELS = {
 
 def figure_data(run: RunResults) -> dict[str, Any]:
     samples, components, relatives = run.samples, run.components, run.relatives
-    fits = [{"pcs": samples.pcs, "shares": listed(components.variance_explained)}]
+    fits = [{"pcs": _columns(samples.pcs), "shares": listed(components.variance_explained)}]
     if run.method.fits > 1:
-        fits.append({"pcs": samples.first_pcs})
+        fits.append({"pcs": _columns(samples.first_pcs)})
     left_out = Counter(samples.status[~samples.in_fit].tolist())
     return {
         "samples": {
@@ -33,7 +34,7 @@ def figure_data(run: RunResults) -> dict[str, Any]:
             "reason": {i: reason for i, reason in enumerate(samples.reason.tolist()) if reason},
             "influence": packed(samples.influence),
         },
-        "fits": [fit | {"pcs": list(map(packed, np.transpose(fit["pcs"])))} for fit in fits],
+        "fits": fits,
         "colourings": colourings(run),
         "components": {
             "share": listed(components.variance_explained),
@@ -70,6 +71,10 @@ def region_names(run: RunResults) -> list[str]:
     ]
 
 
+def _columns(values: Floats) -> list[str]:
+    return list(map(packed, values.T))
+
+
 def _blocks(run: RunResults) -> dict[str, Any]:
     blocks, regions = run.blocks, run.regions
     # Block b is drawn from b - 0.5 to b + 0.5.
@@ -82,12 +87,12 @@ def _blocks(run: RunResults) -> dict[str, Any]:
         "chromosome": blocks.chromosome.tolist(),
         "variants": blocks.variants.tolist(),
         "shares": [
-            list(map(packed, shares.T[:MOST_GENOME_ROWS]))
+            _columns(shares[:, :MOST_GENOME_ROWS])
             for shares in (blocks.shares, blocks.first_shares)
         ],
         "regions": [
             {"name": name, "x": x}
-            for name, x in zip(region_names(run), listed(places), strict=True)
+            for name, x in zip(region_names(run), places.tolist(), strict=True)
         ],
     }
 

@@ -89,6 +89,7 @@ def relatives(pairs: Pairs) -> RelativeResults:
         pairs.ibs0,
         pairs.identical,
         pairs.variants,
+        pairs.king,
     )
 
 
