@@ -51,7 +51,7 @@ def hapmap_text(names, rows, *, separator="\t", fixed=11, header=None):
 
 
 def bgzf_blocks(content, size=700):
-    """Blocks far smaller than bgzip's, so that a small file has many. The last is the end marker."""
+    """Tiny blocks, so that a small file has many. The last is the end marker."""
     blocks = []
     for piece in [*(content[at : at + size] for at in range(0, len(content), size)), b""]:
         packed = zlib.compress(piece, wbits=-15)
@@ -135,11 +135,11 @@ def htslib_dosages(path, field="auto"):
             with np.errstate(invalid="ignore"):
                 dosages = np.where(absent, np.nan, 2 * (alleles > 0).sum(axis=1) / ploidy)
             ploidy = np.where((ploidy <= 1) & (absent | (ploidy == 0)), 2, ploidy)
-        imputed = record.format("DS")[:, 0] if "DS" in keys else np.nan
+        imputed = record.format("DS").astype(float).ravel() if "DS" in keys else np.nan
         if source == "DS":
             dosages = 2 * imputed / ploidy
         elif "DP" in keys:
-            unread = record.format("DP")[:, 0] == 0
+            unread = record.format("DP").astype(float).ravel() == 0
             dosages[(dosages == 0) & unread & np.isnan(imputed)] = np.nan
         key = record.CHROM, record.start + 1, record.REF, "".join(record.ALT) or "."
         found.setdefault(key if key[1] else (*key, number), dosages)

@@ -146,7 +146,7 @@ def test_chromosome_names():
     assert {chromosome_key(name) for name in ("chrM", "MT", "m")} == {"mt"}
     assert chromosome_key("0") == "0"
     ordered = ["chr2", "2L", "10", "X", "chrY", "M", "scaffold_2", "scaffold_10"]
-    assert sorted(reversed(ordered), key=natural_order) == ordered
+    assert sorted(set(ordered), key=natural_order) == ordered
 
 
 def test_spelling_does_not_depend_on_the_order_of_files(tmp_path):
@@ -158,8 +158,9 @@ def test_spelling_does_not_depend_on_the_order_of_files(tmp_path):
     ]
     for given in paths, paths[::-1]:
         cohort = cohort_of(given, tmp_path, shards=2)
-        assert list(cohort.loci.chromosomes) == ["1", "chr2"]
+        assert list(cohort.loci.chromosomes) == ["1", "2"]
         assert "Chr01 as 1, chr1 as 1" in cohort.counts.notes[0]
+    assert list(cohort_of(paths[0], tmp_path).loci.chromosomes) == ["chr1", "chr2"]
 
 
 def test_thousands_of_scaffolds_with_long_positions(tmp_path):

@@ -21,7 +21,7 @@ from blockpca.genotypes.codes import LEVELS_PER_ALLELE, MISSING_LEVEL
 
 # The two lengths, then CHROM, POS, rlen, QUAL and the four counts.
 FIXED_BYTES = 32
-CHROM_AT, POS_AT, ALLELES_AT, SAMPLES_AT, FORMATS_AT = 8, 12, 26, 28, 31
+CHROM_AT, ALLELES_AT, SAMPLES_AT, FORMATS_AT = 8, 26, 28, 31
 # NumPy integers, since Numba compiles a helper anew for each literal that it is given.
 INT8, INT16, INT32, FLOAT, CHAR = np.array([1, 2, 3, 5, 7])
 _ONCE = np.int64(1)
