@@ -10,7 +10,8 @@ from blockpca.arrays import Floats, Strings
 from blockpca.report.encoding import packed
 from blockpca.results import RunResults
 
-MOST_GROUPS = 40  # eight colours in five shapes
+COLOURS = 8
+MOST_GROUPS = 5 * COLOURS  # in five shapes
 MOST_NUMERIC_GROUPS = 12  # a column of more distinct numbers is a scale, not a set of batches
 _DIGITS = re.compile(r"([0-9]+)")
 
@@ -22,13 +23,15 @@ def colourings(run: RunResults) -> list[dict[str, Any]]:
     measured = [{"title": "call rate"} | _scale(samples.call_rate)]
     columns = {title: values for title, values in run.sheet.items() if any(values)}
     labels = [
-        {"title": title} | _groups_or_scale(values)
+        {"title": title} | _groups_or_scale(values, samples.pcs)
         for title, values in columns.items()
         if title != run.population
     ]
     if run.population not in columns:
         return [status, *labels, *measured]
-    population = {"title": run.population, "is_population": True} | groups(columns[run.population])
+    population = {"title": run.population, "is_population": True} | _placed_groups(
+        columns[run.population], samples.pcs
+    )
     return [population, status, *labels, *measured]
 
 
@@ -43,14 +46,29 @@ def groups(values: Strings) -> dict[str, Any]:
     return {"labels": labels + rare, "named": len(labels), "codes": codes}
 
 
-def _groups_or_scale(values: Strings) -> dict[str, Any]:
+def _placed_groups(values: Strings, pcs: Floats) -> dict[str, Any]:
+    """Groups with a colour each. Where colours must repeat, they do so far apart on PC1 and PC2."""
+    found, placed = groups(values), np.isfinite(pcs[:, 0])
+    codes, named = np.array(found["codes"])[placed], found["named"]
+    sums = [np.bincount(codes, pc, named)[:named] for pc in pcs[placed, :2].T]
+    centres = np.transpose(sums) / np.bincount(codes, minlength=named)[:named, None].clip(1)
+    colours = list(range(min(named, COLOURS)))
+    for group in range(COLOURS, named):
+        nearest = np.full(COLOURS, np.inf)
+        np.minimum.at(nearest, colours, np.linalg.norm(centres[:group] - centres[group], axis=1))
+        nearest[colours[group - group % COLOURS :]] = -1  # taken in this shape
+        colours.append(int(nearest.argmax()))
+    return found | {"colours": colours}
+
+
+def _groups_or_scale(values: Strings, pcs: Floats) -> dict[str, Any]:
     distinct = set(values.tolist()) - {""}
     if len(distinct) <= MOST_NUMERIC_GROUPS:
-        return groups(values)
+        return _placed_groups(values, pcs)
     try:
         numbers = np.array([float(value or "nan") for value in values.tolist()])
     except ValueError:
-        return groups(values)
+        return _placed_groups(values, pcs)
     return _scale(numbers)
 
 

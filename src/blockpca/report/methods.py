@@ -67,14 +67,15 @@ def _relatives(run: RunResults) -> list[str]:
     if not kinship["enabled"]:
         return []
     pairs, by_king = len(run.relatives.first), run.relatives.king
-    estimator = "KING-robust" if by_king.all() else "from genotype distances for inbred samples"
-    if by_king.any() and not by_king.all():
-        estimator = f"KING-robust, or {estimator}"
-    above = f"a kinship above {kinship['threshold']:g}"
     if not pairs:
-        return [f"No pair of samples had {above}."]
+        return ["A search for relatives found none."]
+    measures = []
+    if by_king.any():
+        measures.append(f"KING-robust kinship above {kinship['threshold']:g}")
+    if not by_king.all():
+        measures.append("genetic distance, for samples with few heterozygous calls")
     return [
-        f"We found {counted(pairs, 'pair')} with {above} ({estimator}) and left "
+        f"We found {counted(pairs, 'related pair')} (by {', or by '.join(measures)}) and left "
         f"{counted(run.sample_counts.get('related', 0), 'related sample')} out of the fit."
     ]
 
@@ -88,8 +89,8 @@ def _decomposition(run: RunResults) -> list[str]:
         "(Okada and Sugiyama)"
     )
     if pca["refine"]:
-        residual = max(float(run.components.residual.max()), 1e-10)
-        estimate += f", which was refined to the exact PCA (relative residuals ≤ {residual:.1e})"
+        residual = f"largest relative residual {run.components.residual.max():.0e}"
+        estimate += f", which was refined to the exact PCA ({residual})"
     return [
         f"Principal components (PCs) were fitted on {int(run.samples.in_fit.sum()):,} samples and "
         f"{counted(run.variant_counts['used'], 'variant')}, with dosages centred"
@@ -100,21 +101,19 @@ def _decomposition(run: RunResults) -> list[str]:
 
 def _outliers(run: RunResults) -> list[str]:
     samples, flagged = run.samples, run.sample_counts.get("outlier", 0)
+    in_fit = int(samples.in_fit[samples.status == "outlier"].sum())
+    found = counted(flagged, "outlier") if flagged else "no outlier"
+    if flagged > in_fit:
+        without = f"{flagged - in_fit:,} of them" if in_fit else "it" if flagged == 1 else "them"
+        found += f", and the PCs were fitted again without {without}"
+    elif flagged:
+        found += ", which stayed in the fit"
     sentences = [
-        "Each sample's leave-one-out influence on the PC scores (after Prendergast and Li Wai "
-        "Suen), its distance from its neighbours and its distance from the fitted subspace marked "
-        + (f"{counted(flagged, 'outlier')}" if flagged else "no outlier")
+        "Tests for isolation in the significant PCs, distance from their subspace and an excess "
+        f"of rare alleles flagged {found}.",
+        "We measured each sample's leave-one-out influence on the PC scores (after Prendergast "
+        "and Li Wai Suen).",
     ]
-    if flagged:
-        in_fit = int(samples.in_fit[samples.status == "outlier"].sum())
-        if in_fit == flagged:
-            sentences[0] += ", which stayed in the fit"
-        else:
-            without = (
-                f"{flagged - in_fit:,} of them" if in_fit else "it" if flagged == 1 else "them"
-            )
-            sentences[0] += f", and the PCs were fitted again without {without}"
-    sentences[0] += "."
     if projected := int(np.sum(~samples.in_fit & np.isfinite(samples.pcs[:, 0]))):
         sentences.append(
             f"We projected the {counted(projected, 'sample')} outside the fit onto the PCs, "

@@ -3,7 +3,7 @@
 const VERDICT_STYLES = {
   ancestry: { color: BLUE },
   region: { color: VERMILION, pattern: { shape: "/", fgcolor: "white", bgcolor: VERMILION } },
-  few_samples: { color: ORANGE, pattern: { shape: ".", fgcolor: "white", bgcolor: ORANGE } },
+  few_samples: { color: ORANGE, pattern: { shape: "\\", fgcolor: "white", bgcolor: ORANGE } },
   missingness: { color: PINK, pattern: { shape: "x", fgcolor: "white", bgcolor: PINK } },
   noise: { color: GREY },
 };
@@ -138,7 +138,7 @@ function drawRelatives() {
     };
   });
   return draw("relatives", traces, {
-    xaxis: axis("Share of opposite homozygotes (IBS0)", { range: [-0.04 * widest, 1.3 * widest] }),
+    xaxis: axis("Share of opposite homozygotes (IBS0)", { range: [-0.04 * widest, 1.3 * widest], showgrid: false }),
     yaxis: axis("Kinship", { range: [0, 0.53], showgrid: false }), showlegend: true, legend: LEGEND_ON_TOP,
     shapes: KINSHIP_BOUNDS.map(([bound, text]) => ({
       type: "line", xref: "paper", x0: 0, x1: 1, y0: bound, y1: bound, layer: "below",

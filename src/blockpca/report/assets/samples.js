@@ -13,7 +13,7 @@ const STATUS_STYLES = {
   related: { color: GREEN, symbol: "triangle-up" },
   low_call_rate: { color: ORANGE, symbol: "square" },
 };
-const SYMBOLS = ["circle", "triangle-up", "square", "diamond", "cross"];
+const SYMBOLS = ["circle", "square", "diamond", "cross", "triangle-up"];
 const SMALL_GROUP = 50;
 const MOST_FOUND = 20;
 
@@ -50,7 +50,9 @@ function groupStyle(colouring, code) {
   const label = colouring.labels[code];
   if (colouring.is_status) return STATUS_STYLES[label];
   if (code >= colouring.named) return { color: GREY, symbol: code > colouring.named ? "x" : "circle" };
-  return { color: PALETTE[code % PALETTE.length], symbol: SYMBOLS[Math.floor(code / PALETTE.length)] };
+  return {
+    color: PALETTE[colouring.colours?.[code] ?? code], symbol: SYMBOLS[Math.floor(code / PALETTE.length)],
+  };
 }
 
 /** One trace for each group, the largest underneath. Small groups are never thinned. */

@@ -1,0 +1,199 @@
+"""The report, in a browser without WebGL."""
+
+import shutil
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from made_up_run import SETTINGS, made_up_run
+from playwright.sync_api import expect, sync_playwright
+
+from blockpca.report.methods import methods_paragraph
+from blockpca.report.page import write_report
+
+MARKUP = "</script><b>&lt;%{x}"
+PATIENCE_MS = 120_000  # for a busy machine
+FIGURES = [
+    *("pcs", "scree", "influence", "genome", "eigenvalues", "agreement", "relatives"),
+    *("sample-funnel", "variant-funnel"),
+]
+
+
+@pytest.fixture(scope="module")
+def opened(tmp_path_factory):
+    """Opens a run's report, and fails on any complaint in the console or any request."""
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE_MS / 4)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-3d-apis"])
+
+        @contextmanager
+        def open_report(run):
+            path = tmp_path_factory.mktemp("report") / "report.html"
+            write_report(path, run)
+            page, complaints, requests = browser.new_page(offline=True), [], []
+            page.on("console", lambda message: complaints.append(message.text))
+            page.on("pageerror", lambda error: complaints.append(error.stack))
+            page.on("request", lambda request: requests.append(request.url))
+            page.set_default_timeout(PATIENCE_MS)
+            page.goto(path.as_uri())
+            try:
+                page.wait_for_selector("body[data-drawn]")
+                yield page
+            finally:
+                page.close()
+                assert complaints == []
+            assert [url for url in requests if not url.startswith("blob:")] == [path.as_uri()]
+
+        yield open_report
+        browser.close()
+
+
+@pytest.fixture(scope="module")
+def page(opened):
+    with opened(made_up_run(name=MARKUP)) as page:
+        yield page
+
+
+def drawn_points(page):
+    """Where the PC plot has each sample."""
+    traces = page.evaluate("byId('pcs').data.map((trace) => [trace.customdata, trace.x, trace.y])")
+    return {i: (x, y) for trace in traces for i, x, y in zip(*trace, strict=True)}
+
+
+def test_the_summary_comes_first_and_every_figure_is_drawn(page):
+    summary = page.locator("section").first
+    for text in (
+        "Use PC1 to PC3 as covariates, with 6.9%",
+        "far on PC1",
+        "A warning about",
+        "PC3 reflects missing calls",
+    ):
+        expect(summary).to_contain_text(text)
+    for figure in FIGURES:
+        assert page.locator(f"#{figure} .point").count(), figure
+    expect(page.locator("#variant-funnel .annotation-text")).to_have_text(
+        ["3,210", "3,140 (\u221270)", "2,240 (\u2212900)", "2,200 (\u221240)"]
+    )
+
+
+def test_markup_in_names_is_shown_as_text(page):
+    expect(page.locator("#flagged td").first).to_have_text(MARKUP)
+    expect(page.locator("#genome g.xtick").first).to_have_text(MARKUP[:15] + "…")
+    page.select_option("#pc-colour", label=MARKUP)
+    expect(page.locator("#pcs .legendtitletext")).to_have_text(MARKUP)
+    page.select_option("#pc-colour", label="population")
+    expect(page.locator("#pcs .legendtext").first).to_have_text(f"{MARKUP} (1)")
+    page.locator("#pcs .scatterlayer .point").last.hover(force=True)
+    expect(page.locator("#pcs .hovertext")).to_contain_text(f"{MARKUP}population: {MARKUP}outlier")
+
+
+def test_axes_and_fit_can_be_chosen(page):
+    samples = made_up_run().samples
+    page.select_option("#pc-x", label="PC3")
+    page.select_option("#pc-y", label="PC5")
+    expect(page.locator("#pcs .xtitle")).to_have_text("PC3 (0.90% of variance)")
+    for fit, pcs in [(1, samples.first_pcs), (0, samples.pcs)]:
+        page.select_option("#pc-fit", index=fit)
+        points = drawn_points(page)
+        assert sorted(points) == np.flatnonzero(np.isfinite(pcs[:, 0])).tolist()
+        np.testing.assert_allclose(list(points.values()), pcs[list(points)][:, [2, 4]], rtol=1e-6)
+    page.select_option("#genome-fit", index=1)
+    bars = page.evaluate("Array.from(byId('genome').data[0].y)")
+    np.testing.assert_allclose(bars, 100 * made_up_run().blocks.first_shares[:, 0], atol=1e-4)
+
+
+def test_colours_by_status_by_number_and_by_many_groups(page):
+    legend = page.locator("#pcs .legendtext")
+    page.select_option("#pc-colour", label="status")
+    expect(legend).to_have_text(["ok (197)", "outlier (1)", "related (1)"])
+    page.select_option("#pc-colour", label="age")
+    expect(page.locator("#pcs .cbtitle")).to_have_text("age")
+    page.select_option("#pc-colour", label="family")
+    expect(legend).to_contain_text(["F1 (1)", "F40 (2)", "60 others (119)", "no value (1)"])
+    assert len(drawn_points(page)) == 199
+
+
+def test_a_sample_can_be_found_by_name_or_from_a_table(page):
+    page.fill("#pc-find", "s177")
+    expect(page.locator("#pcs .annotation-text")).to_have_text(["S177"])
+    page.fill("#pc-find", "nobody")
+    expect(page.locator("#pc-found")).to_have_text("No sample has that name.")
+    page.click("#flagged button")
+    expect(page.locator("#pcs .annotation-text")).to_have_text([MARKUP])
+    expect(page.locator("#pc-found")).to_contain_text("outlier · far on PC1")
+
+
+@pytest.mark.parametrize(("figure", "text"), [("pcs", f"{MARKUP} (1)"), ("scree", "ancestry")])
+def test_figures_are_saved_as_vectors(page, figure, text):
+    page.select_option("#pc-colour", label="population")
+    with page.expect_download() as download:
+        page.click(f"[data-save={figure}]")
+    assert download.value.suggested_filename == f"{figure}.svg"
+    svg = ElementTree.parse(Path(download.value.path())).getroot()
+    assert text in list(svg.itertext())
+    assert svg.find(".//{*}image") is None
+
+
+def test_a_biobank_is_thinned_without_losing_lone_samples(opened):
+    run = made_up_run(samples=100_000, blocks=5000)
+    with opened(run) as page:
+        points = drawn_points(page)
+        assert 0 in points and 1000 < len(points) < 5100
+        expect(page.locator("#pcs-note")).to_contain_text("of 99,999 samples are drawn")
+        assert page.locator("svg *").count() < 20_000
+
+        x, y = centre = run.samples.pcs[4, :2]
+        view = {"xaxis.range": [x - 0.1, x + 0.1], "yaxis.range": [y - 0.1, y + 0.1]}
+        page.evaluate("async (view) => { await Plotly.relayout('pcs', view); }", view)
+        expect(page.locator("#pcs-note")).to_be_empty()
+        inside = np.all(np.abs(run.samples.pcs[:, :2] - centre) < 0.099, axis=1)
+        assert inside.sum() > 50 and set(np.flatnonzero(inside)) <= set(drawn_points(page))
+        assert page.evaluate("byId('pcs').layout.xaxis.range") == view["xaxis.range"]
+
+
+def test_a_run_with_nothing_to_show_says_so(opened):
+    run = made_up_run(blocks=1)
+    nobody = np.zeros(0, int)
+    run = replace(
+        run,
+        samples=replace(run.samples, status=np.full(200, "ok", object), in_fit=np.ones(200, bool)),
+        components=replace(run.components, recommended=0),
+        two_stage=replace(run.two_stage, eigenvalue=np.full(6, np.nan)),
+        regions=type(run.regions)(*[nobody] * len(vars(run.regions))),
+        relatives=type(run.relatives)(*[nobody] * len(vars(run.relatives))),
+        method=replace(run.method, fits=1),
+        sample_counts={"ok": 200},
+        sheet={},
+        population=None,
+        settings=SETTINGS | {"pca": {"scaling": "none", "refine": False}},
+    )
+    with opened(run) as page:
+        for text in (
+            "No PC is needed",
+            "No sample was flagged",
+            "No pair stands out",
+            "no exact PCA",
+        ):
+            expect(page.locator("main")).to_contain_text(text)
+    assert "refined" not in methods_paragraph(run) and "scaled" not in methods_paragraph(run)
+
+
+def test_the_methods_paragraph_has_this_runs_numbers():
+    paragraph = methods_paragraph(made_up_run())
+    for text in (
+        "200 samples and 3,210 variants",
+        "minor allele frequency below 0.01 (70)",
+        "within 500 kb removed 900 variants",
+        "(odd:200-600; 40 variants)",
+        "1 related pair (by KING-robust kinship above 0.0884)",
+        "fitted on 197 samples and 2,200 variants",
+        "flagged 1 outlier, and the PCs were fitted again without it",
+        "projected the 2 samples",
+        "PC1 to PC3 as covariates, explaining 6.9%",
+    ):
+        assert text in paragraph
