@@ -1,7 +1,5 @@
-"""blockpca: exact PCs and explained outlier flags from genotypes.
-
-With no config it analyses the simulated demo cohort. docs/settings.md lists the settings.
-"""
+# blockpca: exact PCs and explained outlier flags from genotypes.
+# With no config it analyses the simulated demo cohort. docs/settings.md lists the settings.
 
 import sys
 from pathlib import Path

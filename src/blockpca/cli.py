@@ -93,15 +93,15 @@ def _prepare(options: argparse.Namespace, out: Path) -> Path:
                 raise InputError(f"{path} {state}. Check the path given for `{key}`.")
     folder.check_folder(out, [path for _, path in inputs])
     folder.claim(out)
-    path = out / folder.WORK / "config.json"
-    path.write_text(json.dumps(settings))
-    return path
+    written = out / folder.WORK / "config.json"
+    written.write_text(json.dumps(settings))
+    return written
 
 
 def _snakemake(options: argparse.Namespace, out: Path, config: Path, forwarded: list[str]) -> bool:
     """Run the workflow in this process, which saves a second start."""
     home_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    os.environ.setdefault("BLOCKPCA_CACHE", str(home_cache / "blockpca"))
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(home_cache / "blockpca"))
     os.environ["XDG_CACHE_HOME"] = str(out / ".snakemake" / "cache")
     os.environ["BLOCKPCA_LAUNCHED"] = "1"
     from snakemake.cli import main as snakemake
@@ -109,7 +109,10 @@ def _snakemake(options: argparse.Namespace, out: Path, config: Path, forwarded: 
 
     arguments = ["convert" if options.command == "convert" else "all"]
     arguments += ["--snakefile", str(ROOT / "Snakefile"), "--directory", str(out)]
-    arguments += ["--configfile", str(config), "--cores", options.cores or "all"]
+    arguments += ["--configfile", str(config)]
+    # On a cluster, a number of cores would cap the threads of every job.
+    if options.cores or not any(word.startswith(("--profile", "--executor")) for word in forwarded):
+        arguments += ["--cores", options.cores or "all"]
     if not forwarded:
         arguments += ["--max-jobs-per-timespan", "100/0s"]
         logger.addFilter(partial(_worth_showing, out))

@@ -6,18 +6,23 @@ from typing import Any
 import numba
 from numba.extending import intrinsic
 
+from blockpca.kernel_cache import KernelCache
+
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a loop that releases the GIL, and keep the machine code between runs.
 
     Call a kernel with one set of argument types, since each further set is compiled anew.
     """
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled._cache = KernelCache(function)
+    return compiled
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Compile a helper that only kernels call."""
-    return numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function)
+    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(error_model="numpy", forceinline=True, **wrappers)(function)
 
 
 @intrinsic

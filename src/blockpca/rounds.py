@@ -108,7 +108,11 @@ def _flag(
 ) -> Mask:
     rows = current.matrix.rows
     outliers = find_outliers(
-        current.fit, current.significance, call_rate=call_rate, max_group=max_group
+        current.fit,
+        current.significance,
+        call_rate=call_rate,
+        max_group=max_group,
+        alt_frequency=current.matrix.mean / 2,
     )
     findings.influence[rows] = outliers.influence
     findings.influence_components = outliers.components

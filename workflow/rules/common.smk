@@ -1,4 +1,4 @@
-"""Settings, paths, and the functions that rules share."""
+# Settings, paths, and the functions that rules share.
 
 import os
 from functools import cache
@@ -130,9 +130,7 @@ def outdated_results():
 
 def start_run():
     try:
-        folder.check_folder(
-            results_folder(), [path for _, path in settings.input_files(SETTINGS)]
-        )
+        folder.check_folder(results_folder(), [path for _, path in settings.input_files(SETTINGS)])
         folder.claim(results_folder().resolve())
     except InputError as error:
         raise WorkflowError(str(error)) from None

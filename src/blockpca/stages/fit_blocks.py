@@ -73,7 +73,9 @@ def run(
         asked = block_tolerance(tolerance, refine=refine)
         return moments, fit_block(matrix, planned.block_components, tolerance=asked)
 
-    moments, loadings = [np.zeros((0, 3), np.int64)], [np.zeros(0)]
+    # A shard may have no block.
+    moments: list[Integers] = [np.zeros((0, 3), np.int64)]
+    loadings: list[Floats] = [np.zeros(0)]
     scores, shapes, residuals = [np.zeros((0, len(rows)), np.float32)], [], []
     progress, joined_components = Progress("Block PCAs"), 0
     for block_moments, block in in_order(fit, pairwise(edges.tolist()), threads // inner_threads):

@@ -87,7 +87,7 @@ def input_files(settings: Settings) -> Iterator[tuple[str, str]]:
     """The key and the path of every file that the settings name."""
     for key, rule in described():
         if rule.get("format") == "path":
-            value = reduce(dict.__getitem__, key.split("."), settings)
+            value: Any = reduce(dict.__getitem__, key.split("."), settings)
             paths = value if isinstance(value, list) else [value] if value else []
             yield from ((key, path) for path in paths)
 
