@@ -22,8 +22,13 @@ FOLLOWING = 12
 MIN_FOLLOWING = 6
 # In Tracy-Widom units, in which the two largest noise eigenvalues are 2 apart on average.
 MIN_GAP = 2.0
+# An eigenvalue this many times as far above the bulk's mean as its edge needs no gap to be real.
+CLEAR_WIDTHS = 2.0
 # No fold counts for more than this many deviations above the median fold.
 FOLD_DEVIATIONS = 2.0
+# A PC is spread evenly if this quantile of the folds has most of the mean fold's variance along it.
+WEAK_FOLDS = 0.15
+MIN_WEAK_SHARE = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -40,8 +45,12 @@ class Bulk:
     """The noise eigenvalues. The largest is `edge` plus `unit` times a Tracy-Widom variable."""
 
     markers: float
+    mean: float
     edge: float
     unit: float
+
+    def p_value(self, eigenvalue: float) -> float:
+        return tracy_widom_tail((eigenvalue - self.edge) / self.unit)
 
 
 def assess(fit: Fit) -> Significance:
@@ -52,54 +61,31 @@ def assess(fit: Fit) -> Significance:
     last = min(MAX_STRUCTURE_PAIRS, (len(values) + spectrum.tail_count - 1) // 2)
     if spectrum.tail_count:
         last = min(last, max(len(values) - MIN_FOLLOWING, 0))
-    bulks = [noise_bulk(spectrum, skipped, variants) for skipped in range(last + 1)]
+    counts = range(1, last + 1)
     # A rough eigenvalue is too small, and would open a gap where there is none.
-    ceilings = values * (1 + spectrum.residuals)
-    standing = [
-        count
-        for count in range(1, last + 1)
-        if _p_value(values[count - 1], bulks[count]) < LEVEL
-        and values[count - 1] - ceilings[count] > MIN_GAP * bulks[count].unit
-    ]
-    spread = values.copy()
-    if standing:
-        spread[: standing[-1]] *= genome_wide_share(fit, standing[-1])
-    real = [count for count in standing if _p_value(spread[count - 1], bulks[count]) < LEVEL]
-    structure = max(real, default=0)
-    p_values = np.array([_p_value(value, bulks[structure]) for value in spread])
-    return Significance(p_values, structure, bulks[structure].markers)
+    gaps = np.r_[0, values[:-1] - (values * (1 + spectrum.residuals))[1:]]
+    plain = [_plain_bulk(spectrum, skipped, variants) for skipped in range(last + 1)]
+    traced = [_traced_bulk(spectrum, skipped, bulk) for skipped, bulk in enumerate(plain)]
 
+    def stands(count: int, eigenvalues: Floats) -> bool:
+        bulk = traced[count]
+        return bulk.p_value(eigenvalues[count - 1]) < LEVEL and gaps[count] > MIN_GAP * bulk.unit
 
-def noise_bulk(spectrum: Spectrum, skipped: int, variants: int) -> Bulk:
-    """The bulk, if all but the first `skipped` eigenvalues are noise."""
-    values = spectrum.eigenvalues[skipped:]
-    dimensions = len(spectrum.vectors) - 1 - skipped
-    total = float(values.sum()) + spectrum.tail_sum
-    squares = float(values @ values) + spectrum.tail_squares
-    # Patterson, Price and Reich (2006): the bulk's variance gives the effective number of markers.
-    relative_variance = dimensions * squares / total**2 - 1
-    markers = dimensions / max(relative_variance, dimensions / variants)
-    a, b = math.sqrt(markers), math.sqrt(dimensions)
-    scale = total / (dimensions * markers)
-    bulk = Bulk(markers, scale * (a + b) ** 2, scale * (a + b) * (1 / a + 1 / b) ** (1 / 3))
-    following = values[: min(FOLLOWING, (len(values) + spectrum.tail_count) // 2)]
-    if len(following) < MIN_FOLLOWING:
-        return bulk
-    # Whatever the LD, the i-th noise eigenvalue lies about (3π(i - ¾)/2)^⅔ units below the edge.
-    # The count starts at 2, since the one under test would be the first.
-    depths = (1.5 * np.pi * (np.arange(len(following)) + 1.25)) ** (2 / 3)
-    slope, edge = np.polyfit(depths, following, 1)
-    return replace(bulk, edge=max(bulk.edge, edge), unit=max(bulk.unit, -slope))
+    # Many populations of unequal drift give eigenvalues that slide into the bulk with no step.
+    deepest = plain[max((k for k in counts if plain[k].p_value(values[k - 1]) < LEVEL), default=0)]
+    clear = deepest.mean + CLEAR_WIDTHS * (deepest.edge - deepest.mean)
 
-
-def genome_wide_share(fit: Fit, components: int) -> Floats:
-    """The share (components,) of each eigenvalue left when outstanding folds are cut down."""
-    sizes = fold_sizes(fit)
-    shares = fold_sums(fit, fit.loadings(components) ** 2)[sizes > 0]
-    sizes = sizes[sizes > 0]
-    density = shares / sizes[:, None]
-    ceiling = np.median(density, axis=0) + FOLD_DEVIATIONS * deviation(density, axis=0)
-    return np.asarray(sizes @ np.minimum(density, ceiling))
+    spread, everywhere = values.copy(), values.copy()
+    if hopeful := max((k for k in counts if stands(k, values) or values[k - 1] > clear), default=0):
+        spread[:hopeful], everywhere[:hopeful] = _without_loci(fit, hopeful)
+    structure = max((k for k in counts if stands(k, spread)), default=0)
+    noise = traced[structure]
+    even = everywhere > np.maximum(clear, MIN_WEAK_SHARE * values)
+    if sliding := [k for k in counts[structure:] if even[k - 1]]:
+        structure, noise = max(sliding[len(sliding) // 2 :], key=lambda k: gaps[k]), deepest
+    return Significance(
+        np.array([noise.p_value(value) for value in spread]), structure, noise.markers
+    )
 
 
 def tracy_widom_tail(statistic: float) -> float:
@@ -109,5 +95,35 @@ def tracy_widom_tail(statistic: float) -> float:
     return math.erfc((root - 1 + 1 / (9 * shape)) * math.sqrt(4.5 * shape)) / 2
 
 
-def _p_value(eigenvalue: float, bulk: Bulk) -> float:
-    return tracy_widom_tail((eigenvalue - bulk.edge) / bulk.unit)
+def _plain_bulk(spectrum: Spectrum, skipped: int, variants: int) -> Bulk:
+    """The Marchenko-Pastur bulk with the mean and variance of all but the first eigenvalues."""
+    values = spectrum.eigenvalues[skipped:]
+    dimensions = len(spectrum.vectors) - 1 - skipped
+    mean = (float(values.sum()) + spectrum.tail_sum) / dimensions
+    variance = (float(values @ values) + spectrum.tail_squares) / dimensions - mean**2
+    # Patterson, Price and Reich (2006): the bulk's variance gives the effective number of markers.
+    markers = dimensions / max(variance / mean**2, dimensions / variants)
+    a, b, scale = math.sqrt(markers), math.sqrt(dimensions), mean / markers
+    return Bulk(markers, mean, scale * (a + b) ** 2, scale * (a + b) * (1 / a + 1 / b) ** (1 / 3))
+
+
+def _traced_bulk(spectrum: Spectrum, skipped: int, plain: Bulk) -> Bulk:
+    """The bulk, widened to the edge that its own largest eigenvalues point to."""
+    values = spectrum.eigenvalues[skipped:]
+    following = values[: min(FOLLOWING, (len(values) + spectrum.tail_count) // 2)]
+    if len(following) < MIN_FOLLOWING:
+        return plain
+    # Whatever the LD, the i-th noise eigenvalue lies about (3π(i - ¾)/2)^⅔ units below the edge.
+    # The count starts at 2, since the one under test would be the first.
+    depths = (1.5 * np.pi * (np.arange(len(following)) + 1.25)) ** (2 / 3)
+    slope, edge = np.polyfit(depths, following, 1)
+    return replace(plain, edge=max(plain.edge, edge), unit=max(plain.unit, -slope))
+
+
+def _without_loci(fit: Fit, components: int) -> tuple[Floats, Floats]:
+    """The eigenvalues with outstanding folds cut down, and as the weaker folds would have them."""
+    sizes = fold_sizes(fit)
+    parts = fold_sums(fit, fit.loadings(components) ** 2) * fit.spectrum.eigenvalues[:components]
+    levels, sizes = parts[sizes > 0] / sizes[sizes > 0, None], sizes[sizes > 0]
+    ceiling = np.median(levels, axis=0) + FOLD_DEVIATIONS * deviation(levels, axis=0)
+    return sizes @ np.minimum(levels, ceiling), np.quantile(levels, WEAK_FOLDS, axis=0)
