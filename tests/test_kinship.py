@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pedigrees import THRESHOLD, Breeder, as_set, calls_of, pairs_in, read_and_prune, unrelated_of
+from stores import store_of
 
 from blockpca import records, simulate
 from blockpca.genotypes import kinship_screen, sample_planes
 from blockpca.genotypes.kinship_sieve import TILE_SAMPLES, build_sieve, sift
 from blockpca.genotypes.pairs import FIRST_DEGREE, Pairs
 from blockpca.genotypes.unrelated import relationships
-from pedigrees import THRESHOLD, Breeder, as_set, calls_of, pairs_in, read_and_prune, unrelated_of
-from stores import store_of
 
 
 def plain_king(dosages):

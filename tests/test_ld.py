@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pedigrees import calls_of, read_and_prune
+from stores import store_of
 
 from blockpca import simulate
 from blockpca.genotypes import ld, ld_window
 from blockpca.genotypes import store as store_module
-from pedigrees import calls_of, read_and_prune
-from stores import store_of
 
 
 def pruned(store, position, chromosome=None, samples=None, variants=None, **options):

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pedigrees import Breeder, pairs_in, unrelated_of
+from stores import store_of
 
 from blockpca.genotypes.pairs import Pairs, no_pairs
 from blockpca.genotypes.unrelated import choose_unrelated, describe, relationships
-from pedigrees import Breeder, pairs_in, unrelated_of
-from stores import store_of
 
 
 def pairs_of(kinships):

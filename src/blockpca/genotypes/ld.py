@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from blockpca.arrays import Integers, Mask
-from blockpca.genotypes.ld_window import Window
+from blockpca.genotypes.ld_window import MOST_KEPT_IN_WINDOW, Window
 from blockpca.genotypes.store import Store
 from blockpca.progress import Progress
 from blockpca.threads import in_order
@@ -71,6 +71,8 @@ def prune(
     for seam in seams:
         places = np.arange(reach[seam], np.searchsorted(reach, seam))
         places = places[kept[places]]
+        middle = np.searchsorted(places, seam)
+        places = places[max(0, middle - MOST_KEPT_IN_WINDOW) : middle + MOST_KEPT_IN_WINDOW]
         kept[places] = prune_places(places)
     return kept
 

@@ -14,7 +14,8 @@ from blockpca.genotypes.rows import LOW_BITS
 MOST_KEPT_IN_WINDOW = 4096
 
 _HOMOZYGOUS, _MINOR, _CALLED = range(3)
-_PLACE, _CALLS, _HETS, _MINORS = range(4)
+# A variant's counts. SCATTER is the sum of squared deviations of its dosages, rounded down.
+_PLACE, _CALLS, _ALLELES, _MINORS, _SCATTER = range(5)
 _ONE = np.uint64(1)
 
 
@@ -33,7 +34,7 @@ class Window:
         self.kept = np.ones(len(reach), np.bool_)
         capacity = min(len(reach), MOST_KEPT_IN_WINDOW) + 1
         self.planes = np.empty((capacity, 3, words), np.uint64)
-        self.counts = np.empty((capacity, 4), np.int64)
+        self.counts = np.empty((capacity, 5), np.int64)
         # The slots of the kept variants, oldest first, and then the free ones.
         self.slots = np.arange(capacity)
         self.size = 0
@@ -75,12 +76,10 @@ def _load(row: Integers, hidden: Integers, planes: Integers, counts: Integers, s
     if alts > refs:
         for w in range(words):
             minor[w] ^= homozygous[w] & called[w]
-    counts[slot, _CALLS], counts[slot, _HETS], counts[slot, _MINORS] = calls, hets, min(alts, refs)
-
-
-@inlined
-def _alleles(counts: Integers, slot: int) -> int:
-    return counts[slot, _HETS] + 2 * counts[slot, _MINORS]
+    minors = min(alts, refs)
+    alleles = hets + 2 * minors
+    counts[slot, _CALLS], counts[slot, _ALLELES], counts[slot, _MINORS] = calls, alleles, minors
+    counts[slot, _SCATTER] = hets + 4 * minors + -(alleles**2) // max(calls, 1)
 
 
 @inlined
@@ -91,15 +90,15 @@ def _product(planes: Integers, counts: Integers, a: int, b: int) -> int:
         homozygous = planes[a, _HOMOZYGOUS, w] & planes[b, _HOMOZYGOUS, w]
         both += popcount(homozygous)
         opposite += popcount(homozygous & (planes[a, _MINOR, w] ^ planes[b, _MINOR, w]))
-    return both - 2 * opposite + _alleles(counts, a) + _alleles(counts, b) - 64 * planes.shape[2]
+    return both - 2 * opposite + counts[a, _ALLELES] + counts[b, _ALLELES] - 64 * planes.shape[2]
 
 
 @inlined
 def _least_scatter(counts: Integers, slot: int, lost: int, shared: int) -> float:
     """A lower bound on the sum of squared deviations once any `lost` calls are taken away."""
-    squares = counts[slot, _HETS] + 4 * counts[slot, _MINORS]
-    scatter = squares - _alleles(counts, slot) ** 2 / counts[slot, _CALLS]
-    return scatter - (lost + 3 * min(lost, counts[slot, _MINORS])) * (1 + lost / shared)
+    # A minor homozygote deviates from the mean by at most 2, and any other call by at most 1.
+    squares = lost + 3 * min(lost, counts[slot, _MINORS])
+    return counts[slot, _SCATTER] - squares * (1 + lost / shared)
 
 
 @inlined
@@ -111,7 +110,7 @@ def _surely_unlinked(
     shared = samples - gaps_a - gaps_b
     if shared <= 0:
         return False
-    sum_a, sum_b = _alleles(counts, a), _alleles(counts, b)
+    sum_a, sum_b = counts[a, _ALLELES], counts[b, _ALLELES]
     least = max(0, sum_a - 2 * gaps_b) * max(0, sum_b - 2 * gaps_a) / samples
     cross = max(product - least, sum_a * sum_b / shared - product)
     scatter_a = _least_scatter(counts, a, gaps_b, shared)
@@ -180,8 +179,8 @@ def _slide(
             if not _linked(planes, old, new, product, r2):
                 continue
             commoner = (
-                _alleles(counts, new) * counts[old, _CALLS]
-                > _alleles(counts, old) * counts[new, _CALLS]
+                counts[new, _ALLELES] * counts[old, _CALLS]
+                > counts[old, _ALLELES] * counts[new, _CALLS]
             )
             if not commoner:
                 kept[place] = False
