@@ -6,6 +6,7 @@ bulk of noise eigenvalues, it stretches the bulk's upper end, and it gives singl
 
 import math
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -81,7 +82,7 @@ def assess(fit: Fit) -> Significance:
     structure = max((k for k in counts if stands(k, spread)), default=0)
     noise = traced[structure]
     even = everywhere > np.maximum(clear, MIN_WEAK_SHARE * values)
-    if sliding := [k for k in counts[structure:] if even[k - 1]]:
+    if sliding := list(takewhile(lambda k: even[k - 1], counts[structure:])):
         structure, noise = max(sliding[len(sliding) // 2 :], key=lambda k: gaps[k]), deepest
     return Significance(
         np.array([noise.p_value(value) for value in spread]), structure, noise.markers
