@@ -11,6 +11,7 @@ import pytest
 from made_up_run import SETTINGS, made_up_run
 from playwright.sync_api import expect, sync_playwright
 
+from blockpca.report.colourings import colourings
 from blockpca.report.methods import methods_paragraph
 from blockpca.report.page import write_report
 
@@ -155,6 +156,12 @@ def test_a_biobank_is_thinned_without_losing_lone_samples(opened):
         assert inside.sum() > 50 and set(np.flatnonzero(inside)) <= set(drawn_points(page))
         assert page.evaluate("byId('pcs').layout.xaxis.range") == view["xaxis.range"]
 
+        page.click("#pcs [data-title=Autoscale]")
+        expect(page.locator("#pcs-note")).to_contain_text("of 99,999 samples")
+        page.locator("#pcs .legendtoggle").nth(2).click()
+        expect(page.locator("#pcs-note")).to_contain_text("of 74,999 samples")
+        expect(page.locator("#pcs .scatterlayer .trace")).to_have_count(5)
+
 
 def test_a_run_with_nothing_to_show_says_so(opened):
     run = made_up_run(blocks=1)
@@ -181,6 +188,15 @@ def test_a_run_with_nothing_to_show_says_so(opened):
         ):
             expect(page.locator("main")).to_contain_text(text)
     assert "refined" not in methods_paragraph(run) and "scaled" not in methods_paragraph(run)
+
+
+def test_groups_that_share_a_colour_lie_far_apart():
+    run = made_up_run()
+    group = np.arange(200) % 9
+    pcs = np.repeat(np.where(group == 8, 0, group)[:, None], 6, axis=1).astype(float)
+    sheet = {"population": group.astype(str).astype(object)}
+    population = colourings(replace(run, samples=replace(run.samples, pcs=pcs), sheet=sheet))[0]
+    assert population["colours"] == [0, 1, 2, 3, 4, 5, 6, 7, 7]
 
 
 def test_the_methods_paragraph_has_this_runs_numbers():

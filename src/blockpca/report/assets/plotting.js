@@ -59,7 +59,7 @@ function draw(id, traces, layout) {
 
 /**
  * The samples worth drawing: all that are in view if they are few, else one for each cell of a
- * grid. Only points that others cover are left out, so lone samples always show.
+ * grid. Only points with a close neighbour are left out, so lone samples always show.
  */
 function uncovered(samples, x, y, view) {
   const within = (value, limits) => !limits || (value >= limits[0] && value <= limits[1]);
@@ -86,7 +86,7 @@ function uncovered(samples, x, y, view) {
 
 function noteThinning(id, drawn, inView) {
   byId(`${id}-note`).textContent = drawn >= inView ? "" :
-    `${count(drawn)} of ${count(inView)} samples are drawn. The others lie under them: zoom in.`;
+    `${count(drawn)} of ${count(inView)} samples are drawn: crowded places are thinned. Zoom in for the rest.`;
 }
 
 /** Call `redraw` with the new limits after each zoom or pan. */

@@ -46,6 +46,16 @@ function groupsOf(samples, { labels, named, codes }) {
   return groups;
 }
 
+const groupId = (colouring, code) => `group${COLOURINGS.indexOf(colouring)}-${code}`;
+
+/** Groups hidden through the legend must not thin the others. */
+function notHidden(samples, colouring) {
+  const hidden = (byId("pcs").data ?? []).filter((trace) => trace.visible === "legendonly");
+  if (colouring.values || !hidden.length) return samples;
+  const isShown = (_, code) => !hidden.some((trace) => trace.uid === groupId(colouring, code));
+  return groupsOf(samples, colouring).filter(isShown).flat();
+}
+
 function groupStyle(colouring, code) {
   const label = colouring.labels[code];
   if (colouring.is_status) return STATUS_STYLES[label];
@@ -66,9 +76,12 @@ function groupTraces(samples, drawn, x, y, colouring, marker) {
     .map(({ members, code }) => {
       let label = colouring.labels[code];
       if (code >= colouring.named) label = code > colouring.named ? "no value" : `${count(rare)} others`;
-      return points(members.length <= SMALL_GROUP ? members : shown[code], x, y, colouring, {
+      // An empty trace would lose its place in the legend.
+      const some = shown[code].length ? shown[code] : [members[0]];
+      return points(members.length <= SMALL_GROUP ? members : some, x, y, colouring, {
         name: `${plain(colouring.is_status ? words(label) : label, 24)} (${count(members.length)})`,
-        uid: `group${code}`, legendrank: code + 1, marker: { ...marker, ...groupStyle(colouring, code) },
+        uid: groupId(colouring, code),
+        legendrank: code + 1, marker: { ...marker, ...groupStyle(colouring, code) },
       });
     });
 }
@@ -93,7 +106,7 @@ function markerFor(samples) {
 
 function foundLabels(x, y) {
   return found.filter((i) => Number.isFinite(x(i) + y(i))).map((i) => ({
-    x: x(i), y: y(i), text: plain(SAMPLES.name[i], 30), ax: 30, ay: -32, arrowhead: 2, standoff: 4,
+    x: x(i), y: y(i), text: plain(SAMPLES.name[i], 30), ax: 70, ay: -36, arrowhead: 2, standoff: 4,
     arrowwidth: 1.2, arrowcolor: INK, bgcolor: "white", bordercolor: INK, borderpad: 3,
   }));
 }
@@ -106,7 +119,7 @@ function drawPcs() {
   const fit = FITS[which], colouring = COLOURINGS[colour];
   const x = (i) => fit.pcs[across][i], y = (i) => fit.pcs[up][i];
   const placed = EVERYONE.filter((i) => Number.isFinite(x(i) + y(i)));
-  const { drawn, inView } = uncovered(placed, x, y, pcView);
+  const { drawn, inView } = uncovered(notHidden(placed, colouring), x, y, pcView);
   const marker = markerFor(placed.length);
   const traces = colouring.values
     ? scaleTraces(drawn, x, y, colouring, marker)
@@ -171,6 +184,7 @@ function find(query) {
 async function startSampleFigures() {
   await drawPcs();
   onZoom("pcs", (view) => { pcView = view; drawPcs(); });
+  byId("pcs").on("plotly_restyle", drawPcs);
   for (const id of PC_CONTROLS) {
     byId(id)?.addEventListener("change", id === "pc-colour" ? drawPcs : drawWholePcs);
   }
