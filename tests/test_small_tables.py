@@ -81,6 +81,11 @@ def test_a_popmap_needs_no_header_and_mismatches_are_noted(saved):
     assert "4 samples" in sheet.notes[1]
 
 
+def test_a_label_is_not_taken_for_a_title(saved):
+    sheet = read_sample_sheet(saved("gone\tIND\nNA\tIND\n001\tJAP\n"), SAMPLES)
+    assert sheet.columns[sheet.population][:2].tolist() == ["IND", "JAP"]
+
+
 def test_na_under_a_header_is_no_value(saved):
     sheet = read_sample_sheet(saved('Sample,POP\nNA,"x\ny"\n001,NA\n'), SAMPLES)
     assert sheet.columns[sheet.population][:2].tolist() == ["x y", ""]

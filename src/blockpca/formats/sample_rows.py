@@ -100,12 +100,24 @@ def _titled_header(rows: list[Row], index: SampleIndex) -> Row | None:
         names_sample = any(map(index.named, row.cells))
         if names_sample and not row.is_comment and keys[0] not in (*NAME_TITLES, "fid"):
             break
-        if set(keys) & set(NAME_TITLES) and not index.named(row.cells[0]):
+        if not index.named(row.cells[0]) and _titles_names(row, top):
             # A sentence that happens to hold "sample" is seldom as wide as the table.
             misfit = abs(len(keys) - width)
             if misfit == 0 or not row.is_comment or keys[0] in ("fid", "iid"):
                 titled.append((misfit, row.is_comment, -row.line, row))
     return min(titled)[-1] if titled else None
+
+
+def _titles_names(row: Row, top: list[Row]) -> bool:
+    """A label such as IND, for indica, is no title if it recurs beside other names."""
+    return any(
+        title_key(cell) in NAME_TITLES
+        and not any(
+            other.cell(column) == cell and other.cells != row.cells and not other.is_comment
+            for other in (top if column else [])
+        )
+        for column, cell in enumerate(row.cells)
+    )
 
 
 def _over_row_names(header: Row, body: list[Row]) -> Row:
