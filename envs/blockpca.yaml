@@ -7,7 +7,6 @@ dependencies:
   - pip
   - pip:
       - backports.zstd==1.9.0
-      - cyvcf2==0.35.1
       - deflate==0.9.0
       - isal==1.9.1
       - Jinja2==3.1.6
@@ -16,5 +15,4 @@ dependencies:
       - numpy==2.4.6
       - pgenlib==0.95.1
       - plotly==7.3.0
-      - pysam==0.24.1
       - scipy==1.17.1

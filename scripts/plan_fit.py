@@ -9,6 +9,7 @@ with job(snakemake):
         selection=snakemake.input.selection,
         pruned=snakemake.input.pruned,
         pairs=snakemake.input.pairs,
+        **settings["ld"],
         blocks=settings["blocks"],
         **settings["pca"],
         plan=snakemake.output[0],

@@ -36,7 +36,9 @@ def projected_and_fitted(new, table, components):
     mean, spectrum = table.mean(axis=0), spectrum_of(table)
     scores = spectrum.scores[:, :components]
     loadings = (table - mean).T @ (scores / spectrum.eigenvalues[:components])
-    return (new - mean) @ loadings / shrinkage(spectrum, components), scores
+    return (new - mean) @ loadings / shrinkage(
+        spectrum, leave_one_out_scores(spectrum, components)
+    ), scores
 
 
 @given(st.integers(0, 10**6), st.integers(2, 30), st.sampled_from([0, 3, 30]))
@@ -111,7 +113,11 @@ def test_folding_the_tail_keeps_influence_and_shrinkage():
     assert folded.tail_count > 300
     errors = np.abs(score_influence(folded, [0, 1]) / score_influence(whole, [0, 1]) - 1)
     assert np.median(errors) < 0.05 and errors.max() < 0.25
-    np.testing.assert_allclose(shrinkage(folded, 2), shrinkage(whole, 2), 0.005)
+    np.testing.assert_allclose(
+        shrinkage(folded, leave_one_out_scores(folded, 2)),
+        shrinkage(whole, leave_one_out_scores(whole, 2)),
+        0.005,
+    )
 
 
 def test_leave_one_out_scores_equal_projection_on_a_refit():
@@ -134,7 +140,7 @@ def test_a_foreigner_has_no_place_on_its_own_pc_but_keeps_the_next():
     left_out = leave_one_out_scores(spectrum, 2)
     assert abs(left_out[-1, 0]) < 0.02 * spectrum.scores[-1, 0]
     assert abs(left_out[-1, 1]) < np.abs(left_out[:-1, 1]).max()
-    assert shrinkage(spectrum, 1)[0] > 0.3
+    assert shrinkage(spectrum, leave_one_out_scores(spectrum, 1))[0] > 0.3
 
 
 def test_shrinkage_restores_the_spread_of_tied_and_noise_pcs():
@@ -151,7 +157,7 @@ def test_shrinkage_restores_the_spread_of_tied_and_noise_pcs():
 def test_tiny_fits_give_usable_numbers(shape):
     spectrum = spectrum_of(np.random.default_rng(3).standard_normal(shape))
     rank = len(spectrum.eigenvalues)
-    factors = shrinkage(spectrum, rank)
+    factors = shrinkage(spectrum, leave_one_out_scores(spectrum, rank))
     assert ((factors > 0) & (factors <= 1)).all()
     for count in (0, 1, rank):
         assert np.isfinite(score_influence(spectrum, range(count))).all()

@@ -10,6 +10,7 @@ from stores import store_of
 from blockpca import simulate
 from blockpca.genotypes import ld, ld_window
 from blockpca.genotypes import store as store_module
+from blockpca.genotypes.ld_limit import applied_r2
 
 
 def pruned(store, position, chromosome=None, samples=None, variants=None, **options):
@@ -128,9 +129,9 @@ def test_tiny_and_strongly_structured_cohorts_keep_their_structure(tmp_path, siz
 
 
 def test_the_limit_is_raised_only_in_tiny_cohorts():
-    assert ld.applied_r2(0.2, 17) == pytest.approx(10 / 17)
-    assert ld.applied_r2(0.9, 17) == 0.9
-    assert ld.applied_r2(0.05, 50) == 0.05
+    assert applied_r2(0.2, 17) == pytest.approx(10 / 17)
+    assert applied_r2(0.9, 17) == 0.9
+    assert applied_r2(0.05, 50) == 0.05
 
 
 @pytest.mark.parametrize("name", ["reference", "unphased"])

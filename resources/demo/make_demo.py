@@ -27,7 +27,7 @@ def main() -> None:
     names += [*PLANTED, f"{names[0]}_again"]
     labels = [
         *np.repeat(list(POPULATIONS), list(POPULATIONS.values())),
-        *[""] * len(PLANTED),
+        *["Unknown"] * len(PLANTED),
         "North",
     ]
     folder = Path(__file__).parent

@@ -40,6 +40,8 @@ class KernelCache(NullCache):
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:
+            raise TypeError(f"{self.function} holds an address that no later run can use.")
         payload = dumps(CompileResultCacheImpl.reduce(None, compiled))
         for path in self._paths(signature, compiled.target_context):
             with contextlib.suppress(OSError):

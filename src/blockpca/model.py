@@ -9,7 +9,7 @@ from blockpca.arrays import Floats
 from blockpca.errors import InputError
 from blockpca.genotypes.cohort import Alleles, Loci
 from blockpca.pca.populations import Populations
-from blockpca.pca.projection import Axes
+from blockpca.pca.projection import Axes, NoiseAxes
 
 # Users keep these files. A change to Model or its parts needs a new version and a migration.
 FORMAT_VERSION = 1
@@ -29,6 +29,7 @@ class Model(Header):
     mean: Floats  # (M,) ALT dosage
     factor: Floats  # (M,) applied after centring
     axes: Axes
+    noise: NoiseAxes
     eigenvalues: Floats  # (K,)
     recommended: int
     populations: Populations

@@ -5,7 +5,7 @@ from typing import Any
 
 from blockpca.arrays import Floats, Integers, Mask, Strings
 from blockpca.diagnostics.verdicts import Verdicts
-from blockpca.pca.projection import Axes
+from blockpca.pca.projection import Axes, NoiseAxes
 
 
 @dataclass(frozen=True)
@@ -120,4 +120,5 @@ class FitResults:
     factor: Floats  # (p,) 0 for a column that was dropped
     call_rate: Floats  # (p,) among the fitted samples
     axes: Axes
+    noise: NoiseAxes
     held_out_pcs: Floats  # (fitted, K) where each fitted sample would land as a new one

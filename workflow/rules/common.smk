@@ -9,7 +9,7 @@ from snakemake.exceptions import WorkflowError
 from blockpca.errors import InputError
 from blockpca.formats.inputs import conversion_seconds, fileset
 from blockpca.workflow import folder, release, settings
-from blockpca.workflow.scheduling import MAX_THREADS, Cost, Sizes
+from blockpca.workflow.scheduling import Cost, Sizes
 
 try:
     is_demo = "genotypes" not in config and not workflow.configfiles
@@ -62,13 +62,6 @@ def triggers(*keys):
     }
 
 
-def cores_for(shards):
-    """Shards share a workstation's cores, but each has a cluster node to itself."""
-    if workflow.non_local_exec or workflow.remote_exec:
-        return MAX_THREADS
-    return max(1, workflow.cores // shards)
-
-
 def cost(stage):
     if stage == "convert":
         return CONVERSION
@@ -91,6 +84,18 @@ def shard_files(stage, pattern, enabled=True):
 def sizes(wildcards):
     """An input that makes a rule's resources wait for the checkpoint."""
     return checkpoints.select_data.get().output.sizes
+
+
+def threads_of(stage, sharded=False):
+    """Shards share a workstation's cores. On a cluster each asks for what it can use."""
+
+    def threads(wildcards):
+        shards = shards_of(stage) if sharded else 1
+        if workflow.non_local_exec or workflow.remote_exec:
+            return cost(stage).threads(shards)
+        return max(1, (workflow.resource_settings.cores or 1) // shards)
+
+    return threads
 
 
 def memory_of(stage):

@@ -10,7 +10,7 @@ rule convert_chunk:
     priority: 1
     conda:
         ENVIRONMENT
-    threads: cores_for(CONVERT_SHARDS)
+    threads: threads_of("convert", sharded=True)
     resources:
         mem_mb=memory_of("convert"),
         runtime=minutes_of("convert", sharded=True),
@@ -32,7 +32,7 @@ rule write_dosages:
         LOGS / "write_dosages.log",
     conda:
         ENVIRONMENT
-    threads: cores_for(1)
+    threads: threads_of("convert")
     resources:
         mem_mb=memory_of_chunks,
         runtime=minutes_of("convert"),

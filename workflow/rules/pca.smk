@@ -16,7 +16,7 @@ rule fit_blocks:
         LOGS / "fit_blocks.{shard}.log",
     conda:
         ENVIRONMENT
-    threads: lambda wildcards: cores_for(shards_of("blocks"))
+    threads: threads_of("blocks", sharded=True)
     resources:
         mem_mb=memory_of("blocks"),
         runtime=minutes_of("blocks", sharded=True),
@@ -39,7 +39,7 @@ rule refine_pca:
         LOGS / "refine_pca.log",
     conda:
         ENVIRONMENT
-    threads: cores_for(1)
+    threads: threads_of("fit")
     resources:
         mem_mb=memory_of("fit"),
         runtime=minutes_of("fit"),
@@ -71,7 +71,7 @@ rule fit_loco:
         LOGS / "fit_loco.log",
     conda:
         ENVIRONMENT
-    threads: cores_for(1)
+    threads: threads_of("fit")
     resources:
         mem_mb=memory_of("loco"),
         runtime=minutes_of("loco"),

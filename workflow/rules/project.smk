@@ -14,7 +14,7 @@ rule project_samples:
         LOGS / "project_samples.log",
     conda:
         ENVIRONMENT
-    threads: cores_for(1)
+    threads: threads_of("convert")
     resources:
         mem_mb=memory_of_chunks,
         runtime=minutes_of("convert"),

@@ -60,7 +60,7 @@ rule prune_variants:
         LOGS / "prune_variants.{shard}.log",
     conda:
         ENVIRONMENT
-    threads: lambda wildcards: cores_for(shards_of("prune"))
+    threads: threads_of("prune", sharded=True)
     resources:
         mem_mb=memory_of("prune"),
         runtime=minutes_of("prune", sharded=True),
@@ -82,7 +82,7 @@ rule find_relatives:
         LOGS / "find_relatives.{shard}.log",
     conda:
         ENVIRONMENT
-    threads: lambda wildcards: cores_for(shards_of("kinship"))
+    threads: threads_of("kinship", sharded=True)
     resources:
         mem_mb=memory_of("kinship"),
         runtime=minutes_of("kinship", sharded=True),
@@ -108,6 +108,6 @@ rule plan_fit:
     conda:
         ENVIRONMENT
     params:
-        settings=triggers("blocks", "pca.components"),
+        settings=triggers("blocks", "pca.components", "ld.r2"),
     script:
         "../../scripts/plan_fit.py"

@@ -46,9 +46,12 @@ class Deletions:
         return self.inverses[:, rows] ** 2 * self.poles.weights[rows] * self.energies[:, None]
 
 
-def deletions(spectrum: Spectrum, components: Sequence[int]) -> Iterator[Deletions]:
-    """The given components (from 0) without each sample, in batches in sample order."""
+def deletions(
+    spectrum: Spectrum, components: Sequence[int], *, every: int = 1
+) -> Iterator[Deletions]:
+    """The given components (from 0) without `every`-th sample, in batches in sample order."""
     poles = fold(spectrum, max(components) + 2)
+    poles = Poles(poles.places, poles.weights[:, ::every])
     step = max(1, BATCH_VALUES // (len(components) * len(poles.places)))
     for start in range(0, poles.weights.shape[1], step):
         weights = np.ascontiguousarray(poles.weights[:, start : start + step])

@@ -77,8 +77,8 @@ def approximate_influence(spectrum: Spectrum, components: Sequence[int]) -> Infl
     )
 
 
-def leave_one_out_scores(spectrum: Spectrum, components: int) -> Floats:
-    """Where each sample lands (n, components) when projected on the fit without it.
+def leave_one_out_scores(spectrum: Spectrum, components: int, *, every: int = 1) -> Floats:
+    """Where `every`-th sample lands (n / every, components) when projected on the fit without it.
 
     A deletion can turn or swap near-tied PCs, so each new PC's squared score is shared among the
     old PCs by their squared cosines with it. On a PC that a sample makes alone, it lands near 0.
@@ -88,7 +88,7 @@ def leave_one_out_scores(spectrum: Spectrum, components: int) -> Floats:
         return np.zeros((samples, 0))
     window = min(components + SPARE_COMPONENTS, pairs)
     parts = []
-    for batch in deletions(spectrum, range(window)):
+    for batch in deletions(spectrum, range(window), every=every):
         turns = batch.turns(slice(window))
         # The part of a new PC that left the window is shared out too, unless that is most of it.
         shared = batch.energies / np.maximum(turns.sum(axis=1), 0.5)
@@ -97,17 +97,17 @@ def leave_one_out_scores(spectrum: Spectrum, components: int) -> Floats:
             np.copysign(np.einsum("ji,jri->ir", shared, turns[:, :components]) ** 0.5, side)
         )
     unit = np.sqrt(spectrum.eigenvalues[0] * samples / (samples - 1))
-    return np.concatenate(parts) * np.copysign(unit, spectrum.vectors[:, :components])
+    return np.concatenate(parts) * np.copysign(unit, spectrum.vectors[::every, :components])
 
 
-def shrinkage(spectrum: Spectrum, components: int) -> Floats:
+def shrinkage(spectrum: Spectrum, projected: Floats) -> Floats:
     """The factor (components,) in (0, 1] by which plain projection shrinks a new sample's PCs.
 
-    Its inverse is the slope of fitted on leave-one-out scores. Taken that way round, a sample that
-    makes a PC alone has no say, and cannot make the correction explode.
+    Its inverse is the slope of fitted on leave-one-out (`projected`) scores. Taken that way round,
+    a sample that makes a PC alone has no say, and cannot make the correction explode.
     """
+    components = projected.shape[1]
     fitted = spectrum.vectors[:, :components] * np.sqrt(spectrum.eigenvalues[:components])
-    projected = leave_one_out_scores(spectrum, components)
     spread, overlap = np.sum(projected**2, axis=0), np.sum(np.abs(projected * fitted), axis=0)
     factors = np.divide(spread, overlap, out=np.ones(components), where=overlap > 0)
     return np.clip(factors, LEAST_SHRINKAGE, 1)

@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from blockpca.arrays import Integers, Mask
+from blockpca.genotypes.ld_limit import applied_r2
 from blockpca.genotypes.ld_window import MOST_KEPT_IN_WINDOW, Window
 from blockpca.genotypes.store import Store
 from blockpca.progress import Progress
@@ -16,19 +17,6 @@ SEGMENT_VARIANTS = 1 << 15
 UNPLACED_WINDOW_VARIANTS = 500
 # Wider than any chromosome, and small enough to sum over all of them.
 WIDEST_WINDOW_KB = 1e8
-FEW_SAMPLES = 50
-# Chance gives an r2 above this over the number of samples once in about 600 pairs.
-CHANCE_CHI_SQUARED = 10.0
-
-
-def applied_r2(r2: float, samples: int) -> float:
-    """The limit that pruning uses: `r2`, raised in a cohort so small that chance would exceed it.
-
-    Pruning on chance correlations leaves nearly orthogonal variants, which hide the structure.
-    """
-    if samples >= FEW_SAMPLES:
-        return r2
-    return max(r2, min(1.0, CHANCE_CHI_SQUARED / max(samples, 1)))
 
 
 def prune(

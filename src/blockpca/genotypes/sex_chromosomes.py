@@ -35,7 +35,9 @@ def not_autosomal(
     return np.array([key in named for key in keys])
 
 
-def _first_is_x(variants: Sequence[Integers], store: Store, frequency: Floats, samples: Mask) -> bool:
+def _first_is_x(
+    variants: Sequence[Integers], store: Store, frequency: Floats, samples: Mask
+) -> bool:
     """Whether many more samples lack heterozygous calls there than on any of the other chromosomes.
 
     Each sample is held to its own heterozygosity, so inbred lines do not look male. Males count

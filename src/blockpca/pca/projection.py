@@ -13,6 +13,9 @@ JOINT_COMPONENTS = 32
 # With fewer calls per component than this, a sample gets no PCs.
 MIN_CALLS_PER_COMPONENT = 2
 DUPLICATE_WEIGHT = 0.7
+# Multiples of a stranger's expected mean square on the noise PCs. Chance often reaches the first,
+# and seldom the second.
+DOUBTFUL_EXCESS, CLEAR_EXCESS = 1.5, 2.5
 
 
 class Incomplete(Protocol):
@@ -31,6 +34,14 @@ class Axes:
     # (k,) the loading-weighted call rate of the fit, by which its own scores fall short
     completeness: Floats
     shrinkage: Floats  # (k,) in (0, 1]
+
+
+@dataclass(frozen=True)
+class NoiseAxes:
+    """PCs that only the fitted samples made, so that only they and their kin score on them."""
+
+    loadings: Floats  # (p, j) scaled so that fitted samples have a mean squared score of 1
+    stranger: float  # the mean squared score of an unrelated sample
 
 
 @dataclass(frozen=True)
@@ -58,16 +69,33 @@ def least_squares_scores(samples: Incomplete, loadings: Floats) -> tuple[Floats,
         scores[:, part] = np.linalg.solve(normal, plain[:, part, None])[:, :, 0]
     needed = min(MIN_CALLS_PER_COMPONENT * plain.shape[1], informative.sum())
     scores[calls < needed - 0.5] = np.nan
-    return scores, coverage
+    return scores, np.maximum(coverage, 1e-6)
 
 
-def unshrunk(scores: Floats, axes: Axes) -> Floats:
-    """Least-squares scores of unrelated samples, on the scale of the fitted ones."""
-    return scores * axes.completeness / axes.shrinkage
+def share_in_fit(samples: Incomplete, noise: NoiseAxes, coverage: Floats) -> Floats:
+    """How much of each sample's genome the fit holds (n,): 0 for a stranger, 1 for a duplicate.
+
+    It stands in for kinship where the fitted genotypes are not at hand.
+    """
+    if not noise.loadings.size:
+        return np.zeros(len(coverage))
+    seen = np.mean(samples.times(noise.loadings) ** 2, axis=1) / coverage**2
+    expected = noise.stranger / coverage
+    share = np.sqrt(np.clip((seen - expected) / np.maximum(1 - expected, 1e-9), 0, 1))
+    belief = np.interp(seen / expected, [DOUBTFUL_EXCESS, CLEAR_EXCESS], [0, 1])
+    return share * belief * (CLEAR_EXCESS * expected < 1)
+
+
+def gains(axes: Axes, shared: Floats) -> Floats:
+    """Factors (n, k) that put least-squares scores on the scale of the fitted ones.
+
+    The part of a sample that is `shared` (n,) with the fit did not shrink.
+    """
+    return axes.completeness / (axes.shrinkage + np.outer(shared, 1 - axes.shrinkage))
 
 
 def unshrunk_with_kin(scores: Floats, axes: Axes, kin: Kin, fitted_scores: Floats) -> Floats:
-    """Like `unshrunk`, for samples that are partly in the fit through their relatives.
+    """Least-squares scores on the scale of the fitted ones, given the samples' fitted relatives.
 
     The part that relatives predict did not shrink, so only the rest is corrected. That rest holds
     no ancestry once they predict all of it (a twin, both parents), and is then left as it is.

@@ -1,5 +1,6 @@
 """Two-stage PCA (Okada and Sugiyama): a PCA per block, then a PCA of the joined scores."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,8 @@ TIGHT = 1e-6
 MAX_PASSES = 300
 # Enough for a start that is refined afterwards: more passes here save fewer there.
 LOOSE_PASSES = 2
+# In a block of so few genotypes passes cost little, and they make two_stage.tsv more telling.
+CHEAP_GENOTYPES, CHEAP_PASSES = 2_000_000, 5
 # Up to this many samples or variables, the whole spectrum is the quicker way.
 SMALL_IF_LOOSE = 128
 SMALL_IF_TIGHT = 1200
@@ -111,7 +114,8 @@ def _iterate(matrix: Matrix, components: int, tolerance: float | None) -> Krylov
         width=width,
         capacity=10 * width,
     )
-    while krylov.passes < (LOOSE_PASSES if tolerance is None else MAX_PASSES):
+    loose = CHEAP_PASSES if math.prod(matrix.shape) <= CHEAP_GENOTYPES else LOOSE_PASSES
+    while krylov.passes < (loose if tolerance is None else MAX_PASSES):
         krylov.step()
         if krylov.converged(components, tolerance or TIGHT, matrix.precision):
             break

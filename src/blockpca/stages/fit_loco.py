@@ -8,7 +8,7 @@ from urllib.parse import quote
 import numpy as np
 
 from blockpca import records
-from blockpca.diagnostics.influence import shrinkage
+from blockpca.diagnostics.influence import leave_one_out_scores, shrinkage
 from blockpca.errors import InputError
 from blockpca.formats.covariates import write_plink_covariates
 from blockpca.genotypes.cohort import Samples
@@ -62,7 +62,8 @@ def run(
             spectrum.scores[:, :count],
             Fit(matrix, spectrum, planned.layout).loadings(count),
         )
-        axes = axes_of(loadings, shrinkage(spectrum, count), call_rate=final.call_rate)
+        shrunk = shrinkage(spectrum, leave_one_out_scores(spectrum, count))
+        axes = axes_of(loadings, shrunk, call_rate=final.call_rate)
         pcs = place_everyone(matrix, scores, axes, held=planned.held, pairs=planned.pairs)
         # Each PC points the way of its namesake in pcs.tsv.
         pcs *= np.copysign(1, np.einsum("ij,ij->j", scores, start[:, :count]))

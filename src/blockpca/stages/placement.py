@@ -5,14 +5,43 @@ from dataclasses import replace
 import numpy as np
 
 from blockpca.arrays import Floats, Integers, Mask
+from blockpca.diagnostics.influence import leave_one_out_scores
 from blockpca.genotypes.packed import PackedMatrix
 from blockpca.genotypes.pairs import Pairs
-from blockpca.pca.projection import Axes, Kin, least_squares_scores, unshrunk_with_kin
+from blockpca.pca.krylov import COLUMNS
+from blockpca.pca.projection import (
+    CLEAR_EXCESS,
+    Axes,
+    Kin,
+    NoiseAxes,
+    least_squares_scores,
+    unshrunk_with_kin,
+)
+from blockpca.rounds import Round
+
+HELD_OUT_SAMPLES = 300
 
 
 def axes_of(loadings: Floats, shrinkage: Floats, *, call_rate: Floats) -> Axes:
     """`call_rate` (p,) is that of each variant in the fit."""
     return Axes(loadings, call_rate @ loadings**2, shrinkage)
+
+
+def noise_axes(last: Round, reported: int) -> NoiseAxes:
+    """PCs past the structure, or none if strangers would score on them like fitted samples."""
+    spectrum, fitted = last.fit.spectrum, len(last.matrix.rows)
+    start = max(COLUMNS, reported, last.significance.structure)
+    stop = min(start + COLUMNS, len(spectrum.eigenvalues))
+    if stop - start >= COLUMNS // 2:
+        variances = spectrum.eigenvalues[start:stop] / fitted
+        held_out = leave_one_out_scores(spectrum, stop, every=-(-fitted // HELD_OUT_SAMPLES))
+        stranger = float(np.mean(held_out[:, start:] ** 2 / variances))
+        if CLEAR_EXCESS * stranger < 1:
+            units = spectrum.vectors[:, start:stop] / np.sqrt(spectrum.eigenvalues[start:stop])
+            loadings = last.matrix.transposed_times(units)
+            scale = last.variant_call_rate @ loadings**2 / np.sqrt(variances)
+            return NoiseAxes((loadings * scale).astype(np.float32), stranger)
+    return NoiseAxes(np.zeros((last.matrix.shape[1], 0), np.float32), 0.0)
 
 
 def place_everyone(

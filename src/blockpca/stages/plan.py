@@ -10,7 +10,8 @@ from blockpca.arrays import Integers, Mask
 from blockpca.errors import InputError, counted
 from blockpca.formats.regions import read_regions, region_of
 from blockpca.genotypes.cohort import Loci
-from blockpca.genotypes.pairs import Pairs, join_pairs
+from blockpca.genotypes.ld_limit import applied_r2
+from blockpca.genotypes.pairs import Pairs, join_pairs, no_pairs
 from blockpca.genotypes.qc import Selection, require_variants
 from blockpca.genotypes.status import SampleStatus, VariantStatus
 from blockpca.genotypes.unrelated import Unrelated, choose_unrelated
@@ -33,6 +34,7 @@ class Plan:
     pairs: Pairs
     unrelated: Unrelated
     block_components: int | float
+    notes: list[str]
 
 
 def run(
@@ -41,6 +43,7 @@ def run(
     selection: str,
     pruned: list[str],
     pairs: list[str],
+    r2: float,
     blocks: dict[str, Any],
     components: int,
     plan: str,
@@ -50,7 +53,7 @@ def run(
     status[chosen.variants] = VariantStatus.LD_PRUNED
     status[variants] = VariantStatus.USED
     require_variants(status)
-    related = join_pairs([records.load(path, Pairs) for path in pairs] or [_no_pairs()])
+    related = join_pairs([records.load(path, Pairs) for path in pairs] or [no_pairs()])
     unrelated = choose_unrelated(related, candidates=chosen.samples, call_rate=chosen.call_rate)
 
     split = _partition(loci, variants, blocks)
@@ -66,7 +69,10 @@ def run(
     )
     kept = _block_components(blocks["components"], components, edges, int(unrelated.in_fit.sum()))
     held = chosen.sample_status != SampleStatus.EXCLUDED
-    records.save(plan, Plan(variants, layout, status, held, related, unrelated, kept))
+    notes = [*chosen.notes, *unrelated.notes]
+    if pruned and (limit := applied_r2(r2, int(chosen.samples.sum()))) != r2:
+        notes.append(f"With so few samples chance exceeds `ld.r2`, so pruning cut at {limit:.2f}.")
+    records.save(plan, Plan(variants, layout, status, held, related, unrelated, kept, notes))
 
 
 def pruned_variants(chosen: Selection, pruned: list[str]) -> Integers:
@@ -81,11 +87,6 @@ def require_room(joined_components: int, samples: int) -> None:
             f"the limit is {MAX_JOINED_SCORES // samples:,}. Lower `blocks.components`, "
             "or make fewer blocks."
         )
-
-
-def _no_pairs() -> Pairs:
-    whole, shares = np.zeros(0, np.int64), np.zeros(0)
-    return Pairs(whole, whole, shares, shares, shares, whole, whole > 0, [])
 
 
 def _partition(loci: Loci, variants: Integers, blocks: dict[str, Any]) -> partition.Partition:

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from blockpca.genotypes.qc import SLACK, qc_reasons
 from blockpca.genotypes.status import SampleStatus, VariantStatus, names, tally
 from blockpca.model import Model, load_model
 from blockpca.pca.populations import assign
-from blockpca.pca.projection import least_squares_scores, unshrunk
+from blockpca.pca.projection import gains, least_squares_scores, share_in_fit
 from blockpca.results import SampleResults
 from blockpca.stages.converted import joined
 from blockpca.stages.wanted import wanted
@@ -165,6 +166,7 @@ def _matrix(
 def _place(matrix: PackedMatrix, model: Model, matches: Matches) -> tuple[Floats, Floats]:
     """The PCs, and the variance that each sample's absent variants add to them."""
     scores, coverage = least_squares_scores(matrix, model.axes.loadings[matches.model])
-    gain = unshrunk(np.ones(scores.shape[1]), model.axes) / np.sqrt(len(model.mean))
+    noise = replace(model.noise, loadings=model.noise.loadings[matches.model])
+    gain = gains(model.axes, share_in_fit(matrix, noise, coverage)) / np.sqrt(len(model.mean))
     variance = (model.mean * (1 - model.mean / 2) * model.factor**2) @ model.axes.loadings**2
-    return scores * gain, np.outer(1 / np.maximum(coverage, 1e-6) - 1, variance * gain**2)
+    return scores * gain, np.outer(1 / coverage - 1, variance) * gain**2

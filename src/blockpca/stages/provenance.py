@@ -9,7 +9,7 @@ from typing import Any
 
 from blockpca.seeds import SEED
 
-LIBRARIES = ("numpy", "numba", "llvmlite", "deflate", "cyvcf2", "pysam", "pgenlib", "plotly")
+LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "deflate", "isal", "pgenlib", "plotly")
 
 
 def checksum(paths: list[str], checksums: str) -> None:

@@ -21,7 +21,7 @@ from blockpca.results import ComponentResults, FitResults, Method, RunResults, T
 from blockpca.rounds import Options, Round, fit_in_rounds
 from blockpca.stages import describe
 from blockpca.stages.fit_blocks import BlockShard, block_tolerance
-from blockpca.stages.placement import axes_of, place_everyone
+from blockpca.stages.placement import axes_of, noise_axes, place_everyone
 from blockpca.stages.plan import Plan
 
 
@@ -71,7 +71,7 @@ def run(
     if not options.refine and last.two_stage:
         count = min(count, last.two_stage.loadings.shape[1])
     held_out = leave_one_out_scores(spectrum, count)
-    shrunk = shrinkage(spectrum, count)
+    shrunk = shrinkage(spectrum, held_out)
     final = _reported(last, shrunk, exact=options.refine)
     two_stage = _reported(first, shrunk, exact=False)
     pcs, two_stage_pcs = (
@@ -108,7 +108,7 @@ def run(
         method,
         tally(variant_status, VariantStatus),
         tally(sample_status, SampleStatus),
-        [*chosen.notes, *planned.unrelated.notes],
+        planned.notes,
         describe.warnings(samples, components, findings, options),
     )
     records.save(results, outcome)
@@ -120,6 +120,7 @@ def run(
             last.matrix.factor,
             last.variant_call_rate,
             final.axes,
+            noise_axes(last, count),
             held_out / shrunk / scale**0.5 if options.refine else final.scores / scale**0.5,
         ),
     )

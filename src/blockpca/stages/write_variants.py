@@ -1,5 +1,6 @@
 """The files about variants: their fates, their loadings, and the model."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,6 @@ from blockpca.genotypes.qc import Selection
 from blockpca.genotypes.status import VariantStatus, names
 from blockpca.model import FORMAT_VERSION, Model
 from blockpca.pca.populations import fit_populations
-from blockpca.pca.projection import Axes
 from blockpca.results import FitResults, RunResults
 from blockpca.stages.plan import Plan
 from blockpca.stages.sheet import saved_sheet
@@ -43,7 +43,7 @@ def run(
 
     loci = Loci(loci.chromosomes, loci.chromosome[variants], loci.position[variants])
     alleles = Alleles(alleles.id[variants], alleles.ref[variants], alleles.alt[variants])
-    axes = Axes(fitted.axes.loadings[used], fitted.axes.completeness, fitted.axes.shrinkage)
+    axes = replace(fitted.axes, loadings=fitted.axes.loadings[used])
     frequency = {"alt_frequency": fitted.mean[used] / 2}
     loadings = _labels(loci, alleles) | frequency | pc_columns(axes.loadings)
     write_table(folder / "loadings.tsv.gz", loadings)
@@ -63,6 +63,7 @@ def run(
         fitted.mean[used],
         fitted.factor[used],
         axes,
+        replace(fitted.noise, loadings=fitted.noise.loadings[used]),
         components.eigenvalue,
         min(components.recommended, len(components.eigenvalue)),
         populations,

@@ -13,7 +13,6 @@ from pathlib import Path
 SECONDS_WORTH_SPLITTING = 1.0
 SECONDS_PER_SHARD = 60.0
 MAX_AUTO_SHARDS = 256
-# On a cluster, per job.
 MAX_THREADS = 8
 BASE_MEMORY_MB = 1000
 # A slow node or file system may be several times slower than the rates below.
@@ -32,6 +31,10 @@ class Cost:
         if self.seconds < SECONDS_WORTH_SPLITTING:
             return 1
         return min(2 * math.ceil(self.seconds / (2 * SECONDS_PER_SHARD)), self.most_shards)
+
+    def threads(self, shards: int) -> int:
+        """To ask a cluster for, per job."""
+        return min(MAX_THREADS, 1 + int(self.seconds / shards / SECONDS_WORTH_SPLITTING))
 
     def memory(self, attempt: int) -> int:
         """In MB, doubling on each retry."""

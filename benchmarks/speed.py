@@ -1,0 +1,304 @@
+"""Time whole commands beside the peers that are on PATH, and print the table.
+
+python benchmarks/speed.py [CASE ...] [--data DIR] [--cores N]
+"""
+
+import argparse
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from speed_data import Cohort
+
+import blockpca
+
+BIN = Path(sys.executable).parent
+PCA_ONLY = [
+    "ld.prune=false",
+    "kinship.enabled=false",
+    "outliers.refit=false",
+    "report.enabled=false",
+]
+# Some machines pin OpenBLAS to a slow kernel, which would handicap either side.
+UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_NUM_THREADS", "PYTHONDONTWRITEBYTECODE")
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    gigabytes: float  # of the largest process
+
+    def __add__(self, other: "Timing") -> "Timing":
+        return Timing(self.seconds + other.seconds, max(self.gigabytes, other.gigabytes))
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    ours: Timing
+    peer: str = ""
+    theirs: Timing | None = None
+    agreement: float | None = None
+
+    def __str__(self) -> str:
+        cells = [
+            self.work,
+            f"{self.ours.seconds:.1f} s",
+            f"{self.ours.gigabytes:.2f} GB",
+            self.peer,
+        ]
+        if self.theirs:
+            cells += [
+                f"{self.theirs.seconds:.1f} s",
+                f"{self.theirs.seconds / self.ours.seconds:.1f}x",
+            ]
+        else:
+            cells += ["", ""]
+        return "| " + " | ".join([*cells, f"{self.agreement:.4f}" if self.agreement else ""]) + " |"
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    scratch: Path
+    cores: int
+
+    @property
+    def out(self) -> Path:
+        return self.scratch / "out"
+
+    def timed(self, *words: object, **variables: str) -> Timing:
+        environment = {key: value for key, value in os.environ.items() if key not in UNSET}
+        os.sync()
+        with (self.scratch / "log").open("w+") as log:
+            start = time.perf_counter()
+            process = subprocess.Popen(
+                list(map(str, words)),
+                stdout=log,
+                stderr=log,
+                cwd=self.scratch,
+                env=environment | variables,
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+        if status:
+            sys.exit(f"{words} failed:\n{(self.scratch / 'log').read_text()[-2000:]}")
+        return Timing(seconds, usage.ru_maxrss / 1e6)
+
+    def ours(
+        self, *words: object, settings: Sequence[str] = (), cores: int = 0, **variables: str
+    ) -> Timing:
+        shutil.rmtree(self.out, ignore_errors=True)
+        options = [
+            "--out",
+            self.out,
+            "--cores",
+            cores or self.cores,
+            *(f"--set={s}" for s in settings),
+        ]
+        return self.timed(BIN / "blockpca", *words, *options, **variables)
+
+    def plink(self, *words: object) -> Timing:
+        return self.timed("plink2", "--threads", self.cores, *words, "--out", "peer")
+
+    def agreement(self, file: str, *, least: float, skip: int = 2) -> float:
+        """The worst cosine between one of our PCs and the span of the peer's."""
+        rows = [line.split() for line in (self.scratch / file).read_text().splitlines()]
+        rows = [row for row in rows if not row[0].startswith("#")]
+        pcs = blockpca.load_run(self.out).pcs
+        ours = (pcs.loc[[row[skip - 1] for row in rows]] if skip else pcs).to_numpy()
+        span = np.linalg.qr(np.array([row[skip:] for row in rows], float))[0]
+        worst = float(np.min(np.linalg.norm(span.T @ ours, axis=0) / np.linalg.norm(ours, axis=0)))
+        if worst < least:
+            sys.exit(f"The PCs disagree with {file}: a cosine of {worst:.4f}.")
+        return worst
+
+
+def pca(bench: Bench, *, structured: bool = True) -> Iterator[Row]:
+    bed = Cohort(bench.data, 20_000, 100_000, structured).file("bed")
+    work = "10 PCs of a 20,000 x 100,000 bed" + ("" if structured else ", no structure")
+    ours, stem = bench.ours("run", bed, settings=PCA_ONLY), bed.with_suffix("")
+    # Without structure the peers stop long before they converge, so no agreement is demanded.
+    least = 0.999 if structured else 0
+    theirs = bench.plink("--bfile", stem, "--maf", 0.01, "--pca", "approx", "meanimpute")
+    yield Row(work, ours, "PLINK 2 approx", theirs, bench.agreement("peer.eigenvec", least=least))
+    if shutil.which("PCAone"):
+        theirs = bench.timed(
+            "PCAone", "-b", stem, "-k", 10, "-m", 2, "-n", bench.cores, "-o", "one"
+        )
+        yield Row(
+            work, ours, "PCAone -m 2", theirs, bench.agreement("one.eigvecs", least=least, skip=0)
+        )
+
+
+def flat(bench: Bench) -> Iterator[Row]:
+    yield from pca(bench, structured=False)
+
+
+def chain(bench: Bench, cohort: Cohort, form: str) -> Row:
+    """A default run against PLINK 2's import, pruning, KING and the faster of its two PCAs."""
+    path = cohort.file(form)
+    work = f"Default run, {cohort.samples:,} x {cohort.variants:,} {form}"
+    ours = bench.ours("run", path)
+    if form == "hmp.txt":
+        return Row(work, ours)
+    source: list[object] = ["--bfile" if form == "bed" else "--pfile", cohort.stem]
+    theirs = Timing(0, 0)
+    if form not in ("bed", "pgen"):
+        dosage = ["dosage=DS"] * form.startswith("ds")
+        theirs += bench.plink("--bcf" if form == "bcf" else "--vcf", path, *dosage, "--make-pgen")
+        source = ["--pfile", "peer"]
+    theirs += bench.plink(*source, "--maf", 0.01, "--indep-pairwise", "500kb", 0.2)
+    source += ["--extract", "peer.prune.in"]
+    theirs += bench.plink(*source, "--king-cutoff", 0.0884)
+    source += ["--keep", "peer.king.cutoff.in.id", "--pca", "meanimpute"]
+    # Each of its PCAs is far the slower on the other side of these sizes.
+    ways = [[]] * (cohort.samples < 8000) + [["approx"]] * (cohort.samples > 2000)
+    theirs += min((bench.plink(*source, *way) for way in ways), key=lambda timing: timing.seconds)
+    # The two prune differently, so the PCs are near each other, not equal.
+    agreement = bench.agreement("peer.eigenvec", least=0.9, skip=1 + (form in ("bed", "pgen")))
+    return Row(work, ours, "PLINK 2 chain", theirs, agreement)
+
+
+def many_samples(bench: Bench) -> Iterator[Row]:
+    yield chain(bench, Cohort(bench.data, 10_000, 200_000), "vcf.gz")
+
+
+def many_variants(bench: Bench) -> Iterator[Row]:
+    yield chain(bench, Cohort(bench.data, 2_504, 1_000_000), "vcf.gz")
+
+
+def biobank(bench: Bench) -> Iterator[Row]:
+    for samples in (10_000, 100_000):
+        bed = Cohort(bench.data, samples, 100_000).file("bed")
+        yield Row(f"Default run, {samples:,} x 100,000 bed", bench.ours("run", bed))
+
+
+def one_core(bench: Bench) -> Iterator[Row]:
+    vcf = Cohort(bench.data, 10_000, 200_000).file("vcf.gz")
+    ours, alone = bench.ours("run", vcf), bench.ours("run", vcf, cores=1)
+    yield Row("Default run, 10,000 x 200,000 vcf.gz", ours, "blockpca on one core", alone)
+
+
+def demo(bench: Bench) -> Iterator[Row]:
+    yield Row("The demo", bench.ours("run"))
+    empty = str(bench.scratch / "cache")
+    yield Row(
+        "The demo, compiling its kernels",
+        bench.ours("run", NUMBA_CACHE_DIR=empty, XDG_CACHE_HOME=empty),
+    )
+
+
+def formats(bench: Bench) -> Iterator[Row]:
+    for form in ("bed", "pgen", "vcf.gz", "bcf", "depth.vcf.gz", "ds.vcf.gz", "hmp.txt"):
+        yield chain(bench, Cohort(bench.data, 3_000, 40_000), form)
+
+
+def commands(bench: Bench) -> Iterator[Row]:
+    """`convert` and `project`, small and large."""
+    for samples, variants in ((3_000, 40_000), (10_000, 100_000)):
+        cohort, size = Cohort(bench.data, samples, variants), f"{samples:,} x {variants:,} bed"
+        bed, source = cohort.file("bed"), ["--bfile", cohort.stem]
+        theirs = bench.plink(*source, "--export", "Av")
+        yield Row(
+            f"`convert`, {size}", bench.ours("convert", bed), "PLINK 2 export, not gzipped", theirs
+        )
+        bench.ours("run", bed)
+        shutil.copy(bench.out / "model.npz", bench.scratch)
+        scoring = [
+            "--score",
+            bench.out / "loadings.tsv.gz",
+            3,
+            5,
+            "header-read",
+            "variance-standardize",
+        ]
+        theirs = bench.plink(*source, *scoring, "--score-col-nums", "7-16")
+        yield Row(
+            f"`project`, {size}", bench.ours("project", "model.npz", bed), "PLINK 2 score", theirs
+        )
+
+
+def smartpca(bench: Bench) -> Iterator[Row]:
+    """PCA with outlier rounds. smartpca stops at its first round, as it finds nobody."""
+    if not shutil.which("smartpca"):
+        return
+    bed = Cohort(bench.data, 3_000, 40_000).file("bed")
+    (bench.scratch / "all.fam").write_text(bed.with_suffix(".fam").read_text().replace("-9", "1"))
+    names = {"genotypename": bed, "snpname": bed.with_suffix(".bim"), "indivname": "all.fam"}
+    names |= {"evecoutname": "smart.evec", "evaloutname": "smart.eval", "numthreads": bench.cores}
+    (bench.scratch / "par").write_text("".join(f"{key}: {value}\n" for key, value in names.items()))
+    ours = bench.ours("run", bed, settings=["ld.prune=false", "kinship.enabled=false"])
+    yield Row(
+        "PCA and outliers, 3,000 x 40,000 bed",
+        ours,
+        "smartpca",
+        bench.timed("smartpca", "-p", "par"),
+    )
+
+
+CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    case.__name__: case
+    for case in (
+        pca,
+        many_samples,
+        many_variants,
+        biobank,
+        demo,
+        flat,
+        one_core,
+        formats,
+        commands,
+        smartpca,
+    )
+}
+
+
+def describe_machine(cores: int) -> None:
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(
+        f"blockpca {blockpca.__version__} on {cores} cores of {processor[1] if processor else '?'}"
+    )
+    for peer, option in (("plink2", "--version"), ("PCAone", "--help")):
+        if shutil.which(peer):
+            said = subprocess.run([peer, option], capture_output=True, text=True)
+            print(
+                next(
+                    line for line in said.stdout.splitlines() if re.search(r"\d\.\d", line)
+                ).strip()
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)}")
+    parser.add_argument("--data", type=Path, default=Path(__file__).parent / "data")
+    parser.add_argument("--cores", type=int, default=2)
+    options = parser.parse_args()
+    if not shutil.which("plink2"):
+        sys.exit("plink2 must be on PATH: it is the main peer, and exports the VCF inputs.")
+    describe_machine(options.cores)
+    print("\n| Work | blockpca | Memory | Peer | Its time | Ratio | Agreement |")
+    print("|---|--:|--:|---|--:|--:|--:|")
+    options.data.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=options.data) as scratch:
+        bench = Bench(options.data.resolve(), Path(scratch).resolve(), options.cores)
+        # Fills the compile cache for every kernel that the cases use.
+        for form in ("vcf.gz", "bcf", "ds.vcf.gz", "hmp.txt", "bed"):
+            small = Cohort(bench.data, 2_100, 1_000).file(form)
+            bench.ours("run" if form in ("bed", "ds.vcf.gz") else "convert", small)
+        for name in options.cases or CASES:
+            for row in CASES[name](bench):
+                print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,124 @@
+"""`blockpca project` and the saved model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from commands import command, refusal, run, succeed, write_cohort
+
+from blockpca import records, simulate
+from blockpca.errors import InputError
+from blockpca.formats.matching import match_variants
+from blockpca.genotypes.cohort import Alleles, Loci
+from blockpca.model import load_model
+
+FITTED = 240
+
+
+@pytest.fixture(scope="module")
+def dosages():
+    """Three populations in turn, and a foreigner last."""
+    ancestry = np.vstack([np.tile(np.eye(4)[:3], (110, 1)), [0, 0, 0, 1]])
+    return simulate.dosages(simulate.Design(ancestry, 5000, fst=0.02, seed=5))
+
+
+@pytest.fixture(scope="module")
+def reference(dosages, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reference")
+    labels = ["a", "b", "c"] * (FITTED // 3 - 1) + ["rare"] * 3
+    sheet = pd.DataFrame({"sample": simulate.sample_names(FITTED), "population": labels})
+    sheet.to_csv(folder / "sheet.csv", index=False)
+    bed = write_cohort(folder / "reference.bed", dosages[:, :FITTED])
+    return run(bed, out=folder / "out", settings={"samples": folder / "sheet.csv"})
+
+
+def projection(reference, genotypes):
+    return command(
+        "project", reference.folder / "model.npz", genotypes, out=genotypes.parent / "out"
+    )
+
+
+def test_new_samples_land_unshrunk_and_are_assigned(reference, dosages, tmp_path):
+    new = dosages[:, FITTED:].copy()
+    new[np.random.default_rng(5).random(new.shape) < 0.4] = -1
+    loci = [(f"chr{chrom}", position) for chrom, position in simulate.even_loci(len(new))]
+    succeed(projection(reference, write_cohort(tmp_path / "new.vcf", new, loci=loci)))
+    pcs = pd.read_table(tmp_path / "out/pcs.tsv", index_col="sample").to_numpy()[:-1, :2]
+    fitted = reference.pcs.to_numpy()[:, :2]
+    means = [scores.reshape(-1, 3, 2).mean(axis=0).ravel() for scores in (fitted, pcs)]
+    assert np.polyfit(*means, 1)[0] == pytest.approx(1, abs=0.06)
+    assigned = pd.read_table(tmp_path / "out/samples.tsv")["population"]
+    assert list(assigned[:-1]) == ["a", "b", "c"] * 30
+    assert pd.isna(assigned.iloc[-1])
+
+
+def test_one_sample_with_swapped_and_flipped_alleles(reference, dosages, tmp_path):
+    vcf = write_cohort(tmp_path / "one.vcf", 2 - dosages[:, [FITTED]])
+    vcf.write_text(vcf.read_text().replace("\tA\tG\t", "\tC\tT\t"))
+    succeed(projection(reference, vcf))
+    assert pd.read_table(tmp_path / "out/samples.tsv")["population"].tolist() == ["a"]
+
+
+def test_too_few_matches_are_refused(reference, dosages, tmp_path):
+    message = refusal(projection(reference, write_cohort(tmp_path / "few.vcf", dosages[:60])))
+    assert "Too few variants" in message
+    assert "few.vcf" in message
+    assert not (tmp_path / "out/pcs.tsv").exists()
+
+
+def test_a_file_of_variant_sites_only_is_refused(reference, dosages, tmp_path):
+    vcf = write_cohort(tmp_path / "one.vcf", dosages[:, [FITTED]])
+    vcf.write_text("".join(line for line in vcf.read_text().splitlines(True) if "0/0" not in line))
+    assert "only sites with an ALT allele" in refusal(projection(reference, vcf))
+
+
+def test_the_model_holds_nothing_about_a_person(reference):
+    path = reference.folder / "model.npz"
+    assert b"S0001" not in path.read_bytes()
+    with np.load(path, allow_pickle=False) as saved:
+        assert all(FITTED not in saved[key].shape for key in saved)
+    assert list(load_model(path).populations.names) == ["a", "b", "c"]
+
+
+def test_other_files_and_later_formats_are_refused(reference, tmp_path):
+    with pytest.raises(InputError, match="not a blockpca model"):
+        load_model(reference.folder / "pcs.tsv")
+    later = replace(load_model(reference.folder / "model.npz"), format_version=99)
+    records.save(tmp_path / "later.npz", later)
+    with pytest.raises(InputError, match="format 99"):
+        load_model(tmp_path / "later.npz")
+
+
+def variants(*rows):
+    position, *text = zip(*(row.split() for row in rows), strict=True)
+    loci = Loci(np.array(["1"], object), np.zeros(len(rows), int), np.array(position, int))
+    return loci, Alleles(*(np.array(column, object) for column in text))
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "swapped"),
+    [
+        ("A G", "a g", [False]),
+        ("A G", "G A", [True]),
+        ("A G", "T C", [False]),
+        ("A G", "C T", [True]),
+        ("A G", "G .", [True]),
+        ("A G", "A C", []),
+        ("A T", "A T", []),
+        ("C G", "G C", []),
+        ("AT A", "AT A", [False]),
+        ("AT A", "TA T", []),
+    ],
+)
+def test_alleles_decide_a_match(ours, theirs, swapped):
+    model, cohort = variants(f"5 rs1 {ours}"), variants(f"5 . {theirs}")
+    found = match_variants(model, cohort, np.arange(1), by="auto", keep_ambiguous=False)
+    assert found.swapped.tolist() == swapped
+
+
+def test_ids_match_across_builds_unless_repeated():
+    model = variants("1 rs1 A G", "2 rs2 A G", "3 . A G", "4 rs4 A G")
+    cohort = variants("11 rs4 A G", "12 rs2 A G", "13 . A G", "14 rs2 A G", "15 rs1 A G")
+    found = match_variants(model, cohort, np.arange(5), by="auto", keep_ambiguous=False)
+    assert (found.by, found.model.tolist(), found.cohort.tolist()) == ("id", [0, 3], [4, 0])
