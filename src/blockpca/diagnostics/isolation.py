@@ -17,7 +17,10 @@ DEVIATIONS = 5.0
 RATIO = 1.0
 # Calls are never missing quite at random, so this share of the correction for them is uncertain.
 MISSING_SLACK = 0.1
+WELL_WITHIN = 0.6
+# Relatives are farther from the crowd than its members by less than this many deviations,
 FAMILY_DEVIATIONS = 4.0
+# and by less than this share of their squared distance in the PCs.
 FAMILY_SHARE = 0.25
 
 
@@ -70,6 +73,8 @@ def find_isolated(places: Places, neighbours: Neighbours, max_group: int) -> Int
     radii = np.maximum(radii[far], usual[far] + DEVIATIONS * deviation(along, axis=1))
 
     alone = (reach[far] > radii) & (count_within(points[far], radii, points) <= max_group)
+    # The references may under-represent a minority, and so place its members' anchors outside it.
+    alone &= count_within(points[far], WELL_WITHIN * reach[far], points) <= neighbours.group_size
     return np.asarray(far[alone & ~_is_family(places, neighbours, far)])
 
 

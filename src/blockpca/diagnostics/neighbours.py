@@ -8,7 +8,7 @@ import numpy as np
 
 from blockpca.arrays import Floats, Integers
 
-REFERENCES = 1_500
+REFERENCES = 1_000
 MIN_WIDTH = 10
 # A group may be over-represented among the references by this many.
 SPARE_RANKS = 2
@@ -20,7 +20,8 @@ class Neighbours:
     """Neighbours are looked for among the references: everyone, or a selection in large cohorts."""
 
     nearest: Integers  # (n, width) samples, nearest first, never the sample itself
-    rank: int  # a group of the size asked for fills fewer places than this in its members' rows
+    group_size: int
+    rank: int  # a group of that size fills fewer places than this in its members' rows
 
     @property
     def anchor(self) -> Integers:
@@ -43,7 +44,8 @@ def find_neighbours(points: Floats, group_sizes: Sequence[int]) -> list[Neighbou
         ranks = [math.ceil(size * REFERENCES / samples) + SPARE_RANKS for size in group_sizes]
     widths = [min(max(2 * rank, MIN_WIDTH), len(references) - 1) for rank in ranks]
     nearest = _nearest(points, references, max(widths))
-    return [Neighbours(nearest[:, :width], rank) for rank, width in zip(ranks, widths, strict=True)]
+    views = zip(widths, group_sizes, ranks, strict=True)
+    return [Neighbours(nearest[:, :width], size, rank) for width, size, rank in views]
 
 
 def count_within(centres: Floats, radii: Floats, points: Floats) -> Integers:

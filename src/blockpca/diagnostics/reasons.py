@@ -16,6 +16,7 @@ LOCAL_SHARE = 0.7
 # A block is named if it has this share of itself, or of a heavy fold, in common with that fold.
 MIN_OVERLAP = 0.25
 MAX_NAMES = 6
+SEARCHED_PCS = 10
 NOTABLE_INFLUENCE = 10
 
 
@@ -40,13 +41,11 @@ def _seen(fit: Fit, outliers: Outliers, sample: int) -> tuple[str, Floats]:
         pc = isolation.component + 1
         text = f"lies {place} on PC{pc}, {isolation.gap:.0f} SD from the nearest group"
         return text, isolation.folds
-    departure, pcs = outliers.departed[sample], outliers.components
-    measures = {
-        "more rare alleles": departure.rarity,
-        f"more variation outside PC1{f' to PC{pcs}' if pcs > 1 else ''}": departure.distance,
-    }
-    listed = " and ".join(f"{name} ({size:.0f} SD)" for name, size in measures.items() if size)
-    return f"apart on no PC, but has {listed} than its neighbours", departure.folds
+    departure = outliers.departed[sample]
+    measures = {"rare alleles": departure.rarity, "unexplained variation": departure.distance}
+    listed = " and ".join(f"more {name} ({size:.0f} SD)" for name, size in measures.items() if size)
+    pc = np.abs(fit.spectrum.vectors[sample, :SEARCHED_PCS]).argmax() + 1
+    return f"has {listed} than its neighbours, and is farthest out on PC{pc}", departure.folds
 
 
 def _extent(fit: Fit, folds: Floats, sizes: Floats) -> str:
