@@ -13,13 +13,15 @@ from blockpca.diagnostics.neighbours import Neighbours
 from blockpca.diagnostics.robust import deviation
 from blockpca.pca.fit import Fit
 
-# The chance that a test flags anyone in a cohort of ordinary people, were its values normal.
+# The chance that a test flags anyone in a cohort of ordinary people.
 COHORT_ERROR = 0.002
 # A median deviation from n values is as good as a standard deviation from this share of them.
 MEDIAN_EFFICIENCY = 0.37
 # A neighbourhood gets its own deviation if that exceeds the cohort's by more than chance would.
 LOCAL_RATIO = 1.25
 MIN_CLOSEST = 5
+# Sums over fewer variants take too few values to have a deviation.
+MIN_VARIANTS = 100
 # Of a squared norm, per unit of call rate: which calls are missing is never quite random.
 MISSING_SLACK = 0.15
 # A distant sample needs one of these too, or it may be merely inbred.
@@ -44,7 +46,10 @@ def find_departures(
     alt_frequency: Floats | None,
 ) -> dict[int, Departure]:
     """By sample. Without real PCs there are no `neighbours`, and the cohort takes their place."""
-    limit = threshold(len(call_rate))
+    if fit.layout.used.sum() < MIN_VARIANTS:
+        return {}
+    weights = np.zeros(0) if alt_frequency is None else rarity_weights(fit, alt_frequency)
+    limit = threshold(len(call_rate), weights)
     slack = MISSING_SLACK * np.abs(call_rate - np.median(call_rate)) * np.median(places.norms)
 
     def standardised(values: Floats) -> Floats:
@@ -52,9 +57,9 @@ def find_departures(
 
     distance = standardised(places.residuals)
     rarity, found = np.zeros(len(call_rate)), {}
-    if alt_frequency is not None:
+    if weights.any():
         vectors = fit.spectrum.vectors[:, : places.scores.shape[1]]
-        parts = rare_allele_excess(fit, alt_frequency)
+        parts = fold_parts(fit, lambda matrix, columns: matrix.times(weights[columns, None]))
         parts = (parts - vectors @ (vectors.T @ parts)) / call_rate[:, None]
         rarity = standardised(parts.sum(axis=1))
         rich = np.flatnonzero(rarity > limit)
@@ -71,21 +76,25 @@ def find_departures(
     return found
 
 
-def threshold(samples: int) -> float:
-    """The number of deviations that marks a departure: Bonferroni's, widened as for Student's t."""
-    normal, freedom = -NormalDist().inv_cdf(COHORT_ERROR / samples), MEDIAN_EFFICIENCY * samples
-    return math.sqrt(freedom * math.expm1(normal**2 / freedom))
+def rarity_weights(fit: Fit, alt_frequency: Floats) -> Floats:
+    """Weights (p,) that sum a sample's standardised dosages to its excess of rare alleles.
 
-
-def rare_allele_excess(fit: Fit, alt_frequency: Floats) -> Floats:
-    """Each sample's excess of the cohort's rare alleles (n, folds).
-
-    It is the part of the squared norm that is linear in the dosage. So it grows in step with
+    That is the part of the squared norm that is linear in the dosage. So it grows in step with
     a share of foreign ancestry, and inbreeding leaves it alone.
     """
-    f = np.where(fit.layout.used, alt_frequency, 0.5)[:, None]
-    weights = (1 - 2 * f) / np.sqrt(2 * f * (1 - f))
-    return fold_parts(fit, lambda matrix, columns: matrix.times(weights[columns]))
+    f = np.where(fit.layout.used, alt_frequency, 0.5)
+    return np.asarray((1 - 2 * f) / np.sqrt(2 * f * (1 - f)))
+
+
+def threshold(samples: int, weights: Floats) -> float:
+    """The number of deviations that marks a departure.
+
+    It is Bonferroni's, widened for the skew of a sum of few rare alleles (Cornish and Fisher) and
+    for an estimated deviation (as for Student's t).
+    """
+    normal, freedom = -NormalDist().inv_cdf(COHORT_ERROR / samples), MEDIAN_EFFICIENCY * samples
+    skew = np.sum(weights**4) / np.sum(weights**2) ** 1.5 if weights.any() else 0.0
+    return math.sqrt(freedom * math.expm1(normal**2 / freedom)) + skew * (normal**2 - 1) / 6
 
 
 def _standard_excess(

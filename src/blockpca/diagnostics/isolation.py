@@ -15,6 +15,7 @@ from blockpca.pca.spectrum import Spectrum
 DEVIATIONS = 5.0
 # and by this multiple of the usual one.
 RATIO = 1.0
+NEARLY = 0.5
 # Calls are never missing quite at random, so this share of the correction for them is uncertain.
 MISSING_SLACK = 0.1
 WELL_WITHIN = 0.6
@@ -58,13 +59,18 @@ def find_places(spectrum: Spectrum, significance: Significance, call_rate: Float
     return Places(scores, spectrum.squared_norms / call_rate, points, noise)
 
 
-def find_isolated(places: Places, neighbours: Neighbours, max_group: int) -> Integers:
-    """The samples with fewer than `max_group` others within a radius that suits their crowd."""
+def find_isolated(
+    places: Places, neighbours: Neighbours, *, max_group: int, allowed: int
+) -> Integers:
+    """The samples with fewer than `max_group` others within a radius that suits their crowd.
+
+    A sample is not isolated if more than `allowed` samples are nearly as remote as it is.
+    """
     points = places.points
     reach = np.linalg.norm(points - points[neighbours.anchor], axis=1)
     usual = np.median(reach[neighbours.nearest], axis=1)[neighbours.anchor]
     radii = usual + np.maximum(DEVIATIONS * places.noise, RATIO * usual)
-    far = np.flatnonzero(reach > radii)
+    far = np.flatnonzero((reach > radii) & (NEARLY * reach > np.sort(reach)[-allowed - 1]))
 
     # Only the crowd's spread towards the sample counts: a cline is long but thin.
     along = np.einsum(

@@ -14,7 +14,7 @@ from blockpca.diagnostics.neighbours import MIN_WIDTH, find_neighbours
 from blockpca.diagnostics.significance import Significance
 from blockpca.pca.fit import Fit
 
-# If a test would flag more of the cohort than this, such samples are what the study is made of.
+# If more of the cohort than this is unusual in one way, such samples are what the study is made of.
 MAX_SHARE = 0.1
 # Small groups of different ancestry may lie side by side and pass for each other's crowd.
 # So a crowd is also looked for beyond this many times the largest group.
@@ -58,16 +58,13 @@ def find_outliers(
     call_rate = np.maximum(call_rate, MIN_CALL_RATE)
     places = find_places(fit.spectrum, significance, call_rate)
     group = min(max_group, (samples - 1) // 3)
-    allowed = max(MAX_SHARE * samples, group)
+    allowed = max(int(MAX_SHARE * samples), group)
 
-    neighbours, isolated = None, {}
-    while significance.structure and group:
-        neighbours, wider = find_neighbours(places.points, [group, math.ceil(WIDER * group)])
-        found = [find_isolated(places, view, group) for view in (neighbours, wider)]
-        if len(np.union1d(*found)) <= allowed:
-            isolated = describe_isolated(fit, places, neighbours, found[0], call_rate)
-            isolated |= describe_isolated(fit, places, wider, found[1], call_rate)
-            break
-        group //= 2
-    departed = find_departures(fit, places, neighbours, call_rate, alt_frequency)
+    isolated: dict[int, Isolation] = {}
+    sizes = [group, math.ceil(WIDER * group)]
+    views = find_neighbours(places.points, sizes) if significance.structure else []
+    for view in views:
+        found = find_isolated(places, view, max_group=group, allowed=allowed)
+        isolated |= describe_isolated(fit, places, view, found, call_rate)
+    departed = find_departures(fit, places, views[0] if views else None, call_rate, alt_frequency)
     return Outliers(influence, components, isolated, departed if len(departed) <= allowed else {})

@@ -10,7 +10,7 @@ from blockpca.pca.fit import Fit
 # A fold is heavy if its share of what was seen is this many times its share of the variants,
 HEAVY_RATIO = 2.0
 # and at least this.
-HEAVY_SHARE = 0.125
+HEAVY_SHARE = 0.08
 # What was seen is local if the heavy folds hold this much of it.
 LOCAL_SHARE = 0.7
 # A block is named if it has this share of itself, or of a heavy fold, in common with that fold.
