@@ -1,0 +1,205 @@
+import re
+
+import numpy as np
+import pytest
+from fits import dense_fit
+
+from blockpca.diagnostics import neighbours
+from blockpca.diagnostics.influence import score_influence
+from blockpca.diagnostics.outliers import default_max_group, find_outliers
+from blockpca.diagnostics.reasons import explain
+from blockpca.diagnostics.significance import assess
+from blockpca.simulate import Design, dosages, populations
+
+VARIANTS = 4_400
+CHROMOSOME = np.arange(VARIANTS) * 22 // VARIANTS + 1
+
+
+def cohort(ordinary, *planted, fst=0.1, **options):
+    """The planted people's ancestry has the same columns, and any further ones, as the others'."""
+    width = max(map(len, [ordinary[0], *planted]))
+    rows = [np.pad(row, (0, width - len(row))) for row in [*ordinary, *planted]]
+    return dosages(Design(np.array(rows, float), VARIANTS, fst=fst, **options))
+
+
+def judged(calls, *, max_group=None, **options):
+    """The reasons, by sample, of one round with the usual frequency filter."""
+    frequency = np.nanmean(np.where(calls >= 0, calls, np.nan), axis=1) / 2
+    kept = np.abs(frequency - 0.5) <= 0.49
+    # Blanked rather than removed, so that every variant stays in its block.
+    fit = dense_fit(np.where(kept[:, None], calls, 0), **options)
+    outliers = find_outliers(
+        fit,
+        assess(fit),
+        call_rate=np.mean(calls >= 0, axis=0),
+        max_group=max_group or default_max_group(calls.shape[1]),
+        alt_frequency=frequency,
+    )
+    samples = np.flatnonzero(outliers.flagged).tolist()
+    return dict(zip(samples, explain(fit, outliers), strict=True))
+
+
+def cline(shares):
+    return np.column_stack([shares, 1 - shares])
+
+
+def gametes(calls, seed=0):
+    return np.random.default_rng(seed).binomial(1, calls / 2)
+
+
+@pytest.fixture
+def three_groups():
+    return cohort(populations(120, 120, 60))
+
+
+@pytest.mark.parametrize("whole", [True, False])
+@pytest.mark.parametrize(
+    ("ordinary", "planted", "words"),
+    [
+        (populations(300), [(0, 1), (0, 0, 1)], "on PC"),
+        (populations(300), [(0, 1)] * 5, "lies apart on PC1"),
+        (populations(300), [(0, 1)] * 4 + [(0, 0, 1)] * 2, "lies apart on PC"),
+        (populations(300), [(0.5, 0.5)], "rare alleles"),
+        (populations(150, 150), [(0.5, 0.5), (0.75, 0.25)], "between groups on PC1"),
+        (populations(280, 20), [(0.5, 0.5)], "between groups on PC1"),
+        (cline(np.linspace(0, 1, 300)), [(0, 0, 1), (0.25, 0.25, 0.5)], "apart on PC2"),
+    ],
+    ids=["lone", "five", "two groups", "half", "midway", "minority", "off a cline"],
+)
+def test_the_planted_are_flagged_and_nobody_else(ordinary, planted, words, whole):
+    reasons = judged(cohort(ordinary, *planted), whole=whole)
+    assert list(reasons) == list(range(300, 300 + len(planted)))
+    assert all(words in reason and "genome-wide" in reason for reason in reasons.values())
+
+
+@pytest.mark.parametrize(
+    "ordinary",
+    [
+        populations(300),
+        populations(260, 20, 20),
+        populations(*[8] * 25),
+        populations(*[3] * 40),
+        populations(200, *[4] * 15),
+        cline(np.linspace(0, 1, 300)),
+        cline(np.random.default_rng(0).beta(2, 6, 300)),
+    ],
+    ids=["one", "minorities", "eights", "threes", "many small", "cline", "thinning cline"],
+)
+def test_structure_is_no_outlier(ordinary):
+    assert judged(cohort(ordinary)) == {}
+
+
+def test_max_group_decides_what_is_small():
+    calls = cohort(populations(290, 10))
+    assert judged(calls, max_group=9) == {}
+    assert list(judged(calls, max_group=10)) == list(range(290, 300))
+
+
+def test_default_max_group():
+    sizes = [3, 60, 200, 600, 1_000, 1_001, 100_000]
+    assert [default_max_group(size) for size in sizes] == [1, 2, 5, 5, 9, 10, 999]
+
+
+def test_a_selection_of_references_gives_the_same_calls(monkeypatch):
+    calls = cohort(populations(400, 375, 16), *[(0, 0, 0, 1)] * 7, (0.5, 0.5), (0.5, 0, 0.5))
+    monkeypatch.setattr(neighbours, "REFERENCES", 150)
+    assert list(judged(calls, whole=False)) == list(range(791, 800))
+
+
+def test_neighbours_match_a_full_sort():
+    points = np.random.default_rng(0).normal(size=(700, 4))
+    distances = np.linalg.norm(points[:, None] - points, axis=2)
+    (found,) = neighbours.find_neighbours(points, [7])
+    assert np.array_equal(found.nearest, distances.argsort(axis=1)[:, 1:15])
+    radii = np.linspace(0.5, 3, 700)
+    counts = neighbours.count_within(points, radii, points)
+    assert np.array_equal(counts, (distances <= radii[:, None]).sum(axis=1))
+
+
+@pytest.mark.parametrize("lost", ["anywhere", "chromosomes", "heterozygous", "common allele"])
+def test_missing_calls_flag_nobody(three_groups, lost):
+    random, common = np.random.default_rng(0), 2 * (three_groups.mean(axis=1) > 1)
+    for sample, share in zip(range(0, 300, 30), np.linspace(0.05, 0.5, 10), strict=True):
+        calls, drawn = three_groups[:, sample], random.random(VARIANTS) < share
+        gaps = {
+            "anywhere": drawn,
+            "chromosomes": 22 * share > CHROMOSOME,
+            "heterozygous": drawn & (calls == 1),
+            "common allele": drawn & (calls == common),
+        }
+        calls[gaps[lost]] = -1
+    assert judged(three_groups) == {}
+
+
+def test_foreigners_are_found_among_poorly_typed_samples():
+    calls, random = cohort(populations(300), (0, 1), (0, 1)), np.random.default_rng(0)
+    shares = np.r_[0, random.uniform(0.1, 0.5, 299), 0.3, 0.3]
+    calls[random.random(calls.shape) < shares] = -1
+    assert list(judged(calls)) == [300, 301]
+
+
+def test_inbred_lines_are_no_outliers(three_groups):
+    assert judged(2 * gametes(three_groups)) == {}
+
+
+def test_runs_of_homozygosity_are_no_foreign_ancestry(three_groups):
+    runs = np.isin(CHROMOSOME, [2, 9, 15, 20])
+    three_groups[runs, 7] = 2 * gametes(three_groups[runs, 7])
+    assert judged(three_groups) == {}
+
+
+def test_drift_alone_is_found_where_it_makes_no_pc():
+    assert list(judged(cohort(populations(300), (0, 1), fst=np.array([1e-4, 0.17])))) == [300]
+
+
+def test_polyploids_are_no_outliers():
+    calls = cohort(populations(240, 240))
+    assert judged(calls.reshape(VARIANTS, -1, 3).mean(axis=2)) == {}
+
+
+@pytest.mark.parametrize("families", [1, 4, 25])
+def test_relatives_are_no_outliers(three_groups, families):
+    calls = three_groups
+    for first in range(0, 12 * families, 12):
+        for child in (first + 2, first + 3):
+            calls[:, child] = gametes(calls[:, first : first + 2], child).sum(axis=1)
+        calls[:, first + 5] = calls[:, first + 4]
+    assert judged(calls) == {}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("variants", [3, 40, 2_000])
+def test_tiny_cohorts_have_no_outliers(variants):
+    for size in range(3, 21):
+        for sizes in ((size,), (size // 2, size - size // 2)):
+            calls = dosages(Design(populations(*sizes), variants, fst=0.1, seed=size))
+            assert judged(calls, chromosomes=2) == {}
+
+
+def test_a_foreigner_is_found_in_a_tiny_cohort():
+    assert list(judged(cohort(populations(15), (0, 1)))) == [15]
+
+
+@pytest.mark.parametrize("chromosomes", [22, 44])
+def test_reasons_name_the_blocks(chromosomes):
+    calls = cohort(populations(150, 150), fst=0.35)
+    swapped = np.isin(CHROMOSOME, [3, 11, 17])
+    calls[swapped, 0] = calls[swapped, -1]
+    reason = judged(calls, chromosomes=chromosomes)[0]
+    named = set(re.search(r"mostly from blocks ([\d, ]+)", reason)[1].split(", "))
+    true = {"3", "11", "17"} if chromosomes == 22 else {"5", "6", "21", "22", "33", "34"}
+    assert true <= named and len(named) <= 1.5 * len(true)
+
+
+def test_a_miscoded_chromosome_is_named(three_groups):
+    three_groups[CHROMOSOME == 7, 5] = 2 - three_groups[CHROMOSOME == 7, 5]
+    reasons = judged(three_groups)
+    assert list(reasons) == [5]
+    assert re.search(r"mostly from block 7\b", reasons[5])
+
+
+def test_influence_is_over_the_real_pcs(three_groups):
+    fit = dense_fit(three_groups)
+    outliers = find_outliers(fit, assess(fit), call_rate=np.ones(300), max_group=5)
+    assert outliers.components == 2
+    assert np.array_equal(outliers.influence, score_influence(fit.spectrum, [0, 1]))

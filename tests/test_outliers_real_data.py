@@ -1,0 +1,35 @@
+"""Outlier calls of the whole command on public genotypes."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from commands import run
+
+NO_REPORT = {"report.enabled": "false"}
+
+
+def flagged(result):
+    return set(result.samples.index[result.samples["status"] == "outlier"])
+
+
+def test_asians_and_africans_are_found_among_europeans(real_data, tmp_path):
+    folder = real_data / "1kg-phase1-1092"
+    people = pd.read_table(folder / "samples.tsv").groupby("superpopulation")["sample"]
+    europeans, random = people.get_group("EUR"), np.random.default_rng(0)
+    added = {
+        name
+        for continent, count in (("EAS", 4), ("AFR", 2))
+        for name in random.choice(people.get_group(continent), count, replace=False)
+    }
+    keep = tmp_path / "keep.txt"
+    keep.write_text("".join(f"{name}\n" for name in [*europeans, *added]))
+    settings = {**NO_REPORT, "include.samples": keep}
+    found = flagged(run(folder / "1kg-phase1-1092.bed", out=tmp_path / "out", settings=settings))
+    assert added <= found
+    assert len(found - added) <= 0.005 * len(europeans)
+
+
+@pytest.mark.parametrize("name", ["hapmap3-957", "1kg-phase1-1092"])
+def test_admixed_populations_stay(real_data, name, tmp_path):
+    result = run(real_data / name / f"{name}.bed", out=tmp_path, settings=NO_REPORT)
+    assert len(flagged(result)) < 0.03 * len(result.samples)
