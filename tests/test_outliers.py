@@ -180,22 +180,21 @@ def test_a_foreigner_is_found_in_a_tiny_cohort():
     assert list(judged(cohort(populations(15), (0, 1)))) == [15]
 
 
-@pytest.mark.parametrize("chromosomes", [22, 44])
-def test_reasons_name_the_blocks(chromosomes):
+def test_foreign_chromosomes_are_named():
     calls = cohort(populations(150, 150), fst=0.35)
     swapped = np.isin(CHROMOSOME, [3, 11, 17])
     calls[swapped, 0] = calls[swapped, -1]
-    reason = judged(calls, chromosomes=chromosomes)[0]
-    named = set(re.search(r"mostly from blocks ([\d, ]+)", reason)[1].split(", "))
-    true = {"3", "11", "17"} if chromosomes == 22 else {"5", "6", "21", "22", "33", "34"}
-    assert true <= named and len(named) <= 1.5 * len(true)
+    assert "mostly from blocks 3, 11, 17" in judged(calls)[0].split("; ")
 
 
-def test_a_miscoded_chromosome_is_named(three_groups):
+@pytest.mark.parametrize(("blocks", "true"), [(22, {"7"}), (44, {"13", "14"}), (2, {"1"})])
+def test_a_miscoded_stretch_is_named(three_groups, blocks, true):
     three_groups[CHROMOSOME == 7, 5] = 2 - three_groups[CHROMOSOME == 7, 5]
-    reasons = judged(three_groups)
+    reasons = judged(three_groups, chromosomes=blocks)
     assert list(reasons) == [5]
-    assert re.search(r"mostly from block 7\b", reasons[5])
+    named = set(re.search(r"mostly from blocks? ([\d, ]+)", reasons[5])[1].split(", "))
+    assert true <= named
+    assert len(named) <= 3 * len(true) - 2
 
 
 def test_influence_is_over_the_real_pcs(three_groups):
