@@ -82,6 +82,17 @@ def test_the_summary_comes_first_and_every_figure_is_drawn(page):
     )
 
 
+def test_scree_bars_do_not_overlap(opened):
+    run = made_up_run()
+    run.components.verdicts.verdict[:] = "noise"
+    run.components.verdicts.verdict[::2] = "ancestry"
+    with opened(run) as page:
+        boxes = [bar.bounding_box() for bar in page.locator("#scree .point path").all()]
+    edges = np.ravel(sorted((box["x"], box["x"] + box["width"]) for box in boxes))
+    assert len(boxes) == len(run.components.eigenvalue)
+    assert (np.diff(edges) > 0).all()
+
+
 def test_markup_in_names_is_shown_as_text(page):
     expect(page.locator("#flagged td").first).to_have_text(MARKUP)
     expect(page.locator("#genome g.xtick").first).to_have_text(MARKUP[:15] + "…")

@@ -23,6 +23,8 @@ function drawScree() {
     const pcs = PCS.filter((pc) => verdict[pc] === name);
     return {
       type: "bar", name: words(name), marker, x: numbered(pcs), y: pcs.map((pc) => 100 * share[pc]),
+      // Left to itself, a bar is as wide as the gap to the next PC of the same verdict.
+      width: 0.8,
       text: pcs.map((pc) => percent(share[pc])), textposition: "outside", cliponaxis: false,
       hovertext: pcs.map((pc) => `<b>PC${pc + 1}</b><br>${wrapped(evidence[pc])}`), hoverinfo: "text",
     };
