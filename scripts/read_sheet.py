@@ -4,4 +4,9 @@ with job(snakemake):
     from blockpca.stages import sheet
 
     settings = snakemake.params.settings
-    sheet.run(cohort=snakemake.input.cohort, samples=settings["samples"], sheet=snakemake.output[0])
+    sheet.run(
+        cohort=snakemake.input.cohort,
+        samples=settings["samples"],
+        phenotypes=settings["phenotypes"],
+        sheet=snakemake.output[0],
+    )

@@ -11,5 +11,6 @@ with job(snakemake, "Writing the results"):
         results=snakemake.input.results,
         sheet=snakemake.input.sheet,
         phenotypes=settings["phenotypes"],
+        report=settings["report"]["enabled"],
         folder=Path(snakemake.output.summary).parent,
     )

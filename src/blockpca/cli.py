@@ -17,6 +17,8 @@ COMMANDS = {
     "convert": "stop at the dosage matrix",
     "project": "place new samples on an earlier run's PCs",
 }
+# What people leave off a path: PLINK takes a fileset's prefix, and a run is known by its folder.
+_ENDINGS = {"genotypes": (".bed", ".pgen", ".gz"), "project.model": ("/model.npz",)}
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -88,14 +90,26 @@ def _prepare(options: argparse.Namespace, out: Path) -> Path:
     inputs = dict.fromkeys(config.input_files(settings))
     for key, named in inputs:
         for path in fileset(named) if key == "genotypes" else [named]:
-            if not Path(path).is_file():
-                state = "is not a regular file" if Path(path).exists() else "does not exist"
-                raise InputError(f"{path} {state}. Check the path given for `{key}`.")
+            _require_file(path, key)
+    if model := settings["project"]["model"]:
+        from blockpca.model import load_model
+
+        # Here, or a model given in the genotypes' place would be refused as bad genotypes.
+        load_model(model)
     folder.check_folder(out, [path for _, path in inputs])
     folder.claim(out)
     written = out / folder.WORK / "config.json"
     written.write_text(json.dumps(settings))
     return written
+
+
+def _require_file(path: str, key: str) -> None:
+    if Path(path).is_file():
+        return
+    state = "is not a regular file" if Path(path).exists() else "does not exist"
+    meant = [path + end for end in _ENDINGS.get(key, ()) if Path(path + end).is_file()]
+    remedy = f"Did you mean {meant[0]}?" if meant else f"Check the path given for `{key}`."
+    raise InputError(f"{path} {state}. {remedy}")
 
 
 def _snakemake(options: argparse.Namespace, out: Path, config: Path, forwarded: list[str]) -> bool:

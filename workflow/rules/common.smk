@@ -26,7 +26,7 @@ CONVERSION = Cost(conversion_seconds(SETTINGS["genotypes"]), memory_mb=1000)
 CONVERT_SHARDS = CONVERSION.shards(SETTINGS["shards"])
 CHUNKS = [WORK / f"chunks/{shard}.npz" for shard in range(CONVERT_SHARDS)]
 STORES = [WORK / f"chunks/{shard}.bin" for shard in range(CONVERT_SHARDS)]
-SHEET = [WORK / "sheet.json"] if SETTINGS["samples"] else []
+SHEET = [WORK / "sheet.json"] if SETTINGS["samples"] or SETTINGS["phenotypes"] else []
 # What the launcher sets, since it prints the closing words itself.
 LAUNCHED = "BLOCKPCA_LAUNCHED" in os.environ
 
@@ -128,9 +128,13 @@ def results_folder():
 
 @cache
 def outdated_results():
-    jobs = list(workflow.dag.needrun_jobs())
-    outputs = [str(path) for job in jobs for path in job.output]
-    return folder.outdated(results_folder(), {job.rule.name for job in jobs}, outputs)
+    due = set(workflow.dag.needrun_jobs())
+    return folder.outdated(
+        results_folder(),
+        {job.rule.name for job in due},
+        remade=[path for job in due for path in job.output],
+        current=[path for job in set(workflow.dag.jobs) - due for path in job.output],
+    )
 
 
 def start_run():

@@ -30,7 +30,7 @@ rule write_tables:
         mem_mb=memory_of("tables"),
         runtime=minutes_of("tables"),
     params:
-        settings=triggers("phenotypes"),
+        settings=triggers("phenotypes", "report"),
     script:
         "../../scripts/write_tables.py"
 

@@ -33,19 +33,20 @@ PRUNED = shard_files("prune", "pruned/{}.npy", SETTINGS["ld"]["prune"])
 
 
 rule read_sheet:
-    """Match the sample sheet to the samples."""
+    """Match the sample sheet and the phenotypes to the samples."""
     input:
         cohort=SELECTED["cohort"],
-        samples=user_files("samples"),
+        sheets=user_files("samples", "phenotypes"),
     output:
         WORK / "sheet.json",
     log:
         LOGS / "read_sheet.log",
+    priority: 1
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        settings=triggers("samples"),
+        settings=triggers("samples", "phenotypes"),
     script:
         "../../scripts/read_sheet.py"
 

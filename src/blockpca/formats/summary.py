@@ -31,7 +31,7 @@ def summary(entries: list[str], *, notes: list[str], warnings: list[str], files:
     return "\n".join([*entries, *remarks, entry("Files", files), ""])
 
 
-def run_summary(run: RunResults, notes: list[str]) -> str:
+def run_summary(run: RunResults, notes: list[str], *, report: bool) -> str:
     samples, components, method = run.samples, run.components, run.method
     flagged = samples.name[samples.status == "outlier"]
     regions = zip(run.regions.chromosome, run.regions.start, run.regions.end, strict=True)
@@ -55,7 +55,9 @@ def run_summary(run: RunResults, notes: list[str]) -> str:
         entries,
         notes=[*run.notes, *notes],
         warnings=run.warnings,
-        files="pcs.tsv (the PCs), samples.tsv (flags and reasons), eigenvalues.tsv (verdicts), "
+        files="report.html (start here), "
+        * report
+        + "pcs.tsv (the PCs), samples.tsv (flags and reasons), eigenvalues.tsv (verdicts), "
         "covariates/ (for the GWAS), and more beside them",
     )
 

@@ -15,7 +15,13 @@ from blockpca.stages.sheet import saved_sheet
 
 
 def run(
-    *, cohort: str, results: str, sheet: list[str], phenotypes: str | None, folder: Path
+    *,
+    cohort: str,
+    results: str,
+    sheet: list[str],
+    phenotypes: str | None,
+    report: bool,
+    folder: Path,
 ) -> None:
     found = records.load(results, RunResults)
     samples, components, two_stage = found.samples, found.components, found.two_stage
@@ -44,7 +50,7 @@ def run(
         recommended=min(components.recommended, len(components.eigenvalue)),
         phenotypes=phenotypes,
     )
-    summary = run_summary(found, [*saved_sheet(sheet).notes, *notes])
+    summary = run_summary(found, [*saved_sheet(sheet).notes, *notes], report=report)
     (folder / "summary.txt").write_text(summary, encoding="utf-8")
 
 

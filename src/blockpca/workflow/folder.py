@@ -76,18 +76,25 @@ def join_run(work: Path) -> None:
     _lock(_opened(work / JOBS_LOCK), fcntl.LOCK_SH)
 
 
-def outdated(folder: Path, rules: set[str], outputs: Iterable[str]) -> list[Path]:
-    """The results that are void once the given rules, with the given outputs, have to run."""
+def outdated(
+    folder: Path, rules: set[str], *, remade: Iterable[str], current: Iterable[str]
+) -> list[Path]:
+    """The results that are void once the given rules have to run.
+
+    `remade` are those rules' outputs. `current` are outputs that this run needs and will not make
+    again, such as the provenance of a killed run.
+    """
+    void = {Path(output) for output in remade}
     if "convert_chunk" in rules:
-        return [folder / name for name in [*RESULTS, DOSAGES]]
-    remade = {Path(output) for output in outputs}
+        void.add(folder / DOSAGES)
+    if rules & {"convert_chunk", "refine_pca", "project_samples"}:
+        void |= {folder / name for name in RESULTS}
     if "write_tables" in rules:
-        remade.add(folder / "covariates")
+        void.add(folder / "covariates")
     if "read_sheet" in rules:
-        remade.add(folder / "report.html")
-    if "refine_pca" in rules or "project_samples" in rules:
-        remade |= {folder / name for name in RESULTS}
-    return [folder / name for name in [*RESULTS, DOSAGES] if folder / name in remade]
+        void.add(folder / "report.html")
+    void -= {Path(output) for output in current}
+    return [folder / name for name in [*RESULTS, DOSAGES] if folder / name in void]
 
 
 def fingerprint(path: str) -> list[int]:
