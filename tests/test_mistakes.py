@@ -1,9 +1,9 @@
 """The usual slips on the command line, and a run that stopped halfway."""
 
 import pytest
+from commands import command, refusal, succeed, write_cohort
 
 from blockpca import simulate
-from commands import command, refusal, succeed, write_cohort
 
 
 @pytest.fixture(scope="module")

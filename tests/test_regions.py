@@ -7,7 +7,6 @@ from genomes import coalescent, drifted, inverted
 from public_cohorts import bed_dosages
 
 from blockpca.diagnostics.regions import find_regions
-from blockpca.diagnostics.verdicts import block_shares
 from blockpca.pca.decompose import whole_spectrum
 from blockpca.pca.fit import Fit
 from blockpca.pca.matrix import DenseMatrix
@@ -42,7 +41,7 @@ def with_inversion():
 def test_an_inversion_leaves_every_pc_after_one_round(divergence, whole):
     dosages = inverted(drifted(100, 100, 100, linked=3), INVERSION, divergence=divergence)
     fit = dense_fit(dosages, whole=whole)
-    assert block_shares(fit, 10)[5].max() > 0.2
+    assert fit.layout.block_shares(fit.loadings(10))[5].max() > 0.2
     (region,) = find_regions(fit, 10)
     assert_covers(region, INVERSION)
     assert region.chromosome == 5
@@ -50,7 +49,7 @@ def test_an_inversion_leaves_every_pc_after_one_round(divergence, whole):
     squares = fit.loadings(10)[region.columns] ** 2
     assert region.share == pytest.approx(squares[:, region.component].sum())
     after = refitted(fit, [region])
-    assert block_shares(after, 10)[5].max() < 0.12
+    assert after.layout.block_shares(after.loadings(10))[5].max() < 0.12
     assert find_regions(after, 10) == []
 
 

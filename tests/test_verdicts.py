@@ -5,7 +5,7 @@ from genomes import coalescent, drifted, inverted
 
 from blockpca import records
 from blockpca.diagnostics.significance import assess
-from blockpca.diagnostics.verdicts import Verdicts, block_shares, judge, recommended_components
+from blockpca.diagnostics.verdicts import Verdicts, judge, recommended_components
 
 SAMPLES, VARIANTS = 300, 4400
 BATCH = np.arange(SAMPLES) % 3 == 0
@@ -145,4 +145,5 @@ def test_verdicts_can_be_saved(tmp_path):
 def test_block_shares_are_sums_of_squared_loadings():
     fit = dense_fit(drifted(40, 40))
     axes = np.linalg.svd(fit.matrix.centred, full_matrices=False)[2][:3].T
-    np.testing.assert_allclose(block_shares(fit, 3), (axes**2).reshape(22, 200, 3).sum(axis=1))
+    shares = fit.layout.block_shares(fit.loadings(3))
+    np.testing.assert_allclose(shares, (axes**2).reshape(22, 200, 3).sum(axis=1))

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from blockpca.arrays import Floats, Integers, Mask, Strings
 from blockpca.diagnostics.verdicts import Verdicts
+from blockpca.errors import some_of
 from blockpca.pca.projection import Axes, NoiseAxes
 
 
@@ -21,6 +24,10 @@ class SampleResults:
     pcs: Floats  # (n, K) of the last fit
     first_pcs: Floats  # (n, K) of the first fit, for the samples that it held
 
+    def warnings(self) -> list[str]:
+        unplaced = self.name[np.isnan(self.pcs[:, 0]) & (self.status != "excluded")]
+        return [f"Too few calls for any PCs: {some_of(unplaced)}."] if len(unplaced) else []
+
 
 @dataclass(frozen=True)
 class ComponentResults:
@@ -32,6 +39,11 @@ class ComponentResults:
     verdicts: Verdicts
     structure: int  # how many PCs are significant; may exceed K
     recommended: int  # how many to use in a GWAS; may exceed K
+
+    @property
+    def covariates(self) -> int:
+        """How many of the recommended PCs are reported."""
+        return min(self.recommended, len(self.eigenvalue))
 
 
 @dataclass(frozen=True)

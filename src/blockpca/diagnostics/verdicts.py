@@ -86,7 +86,7 @@ def judge(fit: Fit, significance: Significance, *, components: int, call_rate: F
         p_value=significance.p_values[:components],
         stability=stability,
         evenness=evenness,
-        top_block_share=block_shares(fit, components).max(axis=0),
+        top_block_share=fit.layout.block_shares(fit.loadings(components)).max(axis=0),
         carriers=carriers,
         carrier_share=carrier_share,
         call_rate_r2=linked,
@@ -101,12 +101,6 @@ def recommended_components(verdicts: Verdicts, significance: Significance) -> in
     confounding = np.flatnonzero(np.isin(verdicts.verdict, ["ancestry", "missingness"]))
     last = int(confounding.max(initial=-1)) + 1
     return max(last, significance.structure) if last == len(verdicts.verdict) else last
-
-
-def block_shares(fit: Fit, components: int) -> Floats:
-    """Each block's share of each PC's squared loadings (blocks, components)."""
-    squares = fit.loadings(components) ** 2
-    return _sums(squares, fit.layout.block_edges) / squares.sum(axis=0)
 
 
 def _fold_agreement(fit: Fit, components: int, structure: int) -> tuple[Floats, Floats]:

@@ -25,6 +25,14 @@ class Layout:
     position: Integers  # (p,) 0 where unknown
     used: Mask  # (p,) False for a column that was dropped, and is all zero
 
+    def block_sums(self, values: np.ndarray) -> np.ndarray:
+        """Sums over each block (blocks, ...) of `values` (p, ...)."""
+        return np.add.reduceat(values, self.block_edges[:-1])
+
+    def block_shares(self, loadings: Floats) -> Floats:
+        """Each block's share (blocks, k) of each PC's squared unit `loadings` (p, k)."""
+        return self.block_sums(loadings**2)
+
 
 @dataclass
 class Fit:

@@ -11,9 +11,11 @@ from blockpca.genotypes.pairs import Pairs
 from blockpca.genotypes.qc import Selection, qc_reasons
 from blockpca.genotypes.status import SampleStatus, names
 from blockpca.pca.fit import Layout
+from blockpca.pca.two_stage import BlockPca
 from blockpca.results import (
     BlockResults,
     ComponentResults,
+    Method,
     RegionResults,
     RelativeResults,
     SampleResults,
@@ -57,9 +59,9 @@ def blocks(layout: Layout, loadings: Floats, first_loadings: Floats) -> BlockRes
         np.where(first == last, layout.chromosomes[first], ""),
         layout.position[starts],
         layout.position[stops - 1],
-        np.add.reduceat(layout.used, starts),
-        np.add.reduceat(loadings**2, starts),
-        np.add.reduceat(first_loadings**2, starts),
+        layout.block_sums(layout.used),
+        layout.block_shares(loadings),
+        layout.block_shares(first_loadings),
     )
 
 
@@ -93,6 +95,18 @@ def relatives(pairs: Pairs) -> RelativeResults:
     )
 
 
+def method(fitted: list[BlockPca], last: Round, findings: Findings, options: Options) -> Method:
+    influence = "tail-folded" if last.fit.spectrum.tail_count else "exact"
+    return Method(
+        findings.fits,
+        influence if options.refine else "on the merged scores",
+        findings.influence_components,
+        sum(block.scores.shape[1] for block in fitted),
+        max(float(block.residual) for block in fitted),
+        last.significance.effective_markers,
+    )
+
+
 def warnings(
     table: SampleResults, components: ComponentResults, findings: Findings, options: Options
 ) -> list[str]:
@@ -113,7 +127,4 @@ def warnings(
         )
     if not findings.stable:
         said.append("The last round still flagged samples, and those stayed in the fit.")
-    unplaced = np.isnan(table.pcs[:, 0]) & (table.status != "excluded")
-    if unplaced.any():
-        said.append(f"Too few calls for any PCs: {some_of(table.name[unplaced])}.")
-    return said
+    return said + table.warnings()

@@ -47,24 +47,7 @@ def run(
             f"The sample lists leave nobody of {source}. Check `include` and `exclude`."
         )
     usable = np.flatnonzero(status == VariantStatus.USED)
-    matches = match_variants(
-        (model.loci, model.alleles),
-        (cohort.loci, cohort.alleles),
-        usable,
-        by=options["match"],
-        keep_ambiguous=options["ambiguous"] == "keep",
-    )
-    matched = _match_report(matches, model)
-    if len(matches.model) < min(ENOUGH_SHARE * len(model.mean), ENOUGH_VARIANTS):
-        raise InputError(
-            f"Too few variants of {source} match {options['model']}: {matched}. It takes "
-            f"{ENOUGH_SHARE:.0%} of them, or {ENOUGH_VARIANTS:,}. Use the reference's genome build "
-            "or variant IDs, or fit the reference on the shared variants (`include.variants`)."
-            + (
-                " If both are on one strand, set `project.ambiguous=keep`."
-                * (matches.ambiguous > 0)
-            )
-        )
+    matches = _enough_matches(model, cohort, usable, options, source)
     status[usable] = VariantStatus.NOT_IN_MODEL
     status[matches.cohort] = VariantStatus.USED
     mean = np.where(matches.swapped, 2 - model.mean[matches.model], model.mean[matches.model])
@@ -74,31 +57,8 @@ def run(
     with tempfile.TemporaryDirectory(dir=Path(chunks[0]).parent) as scratch:
         matrix = _matrix(cohort, model, matches, mean, held, f"{scratch}/panel", threads)
         pcs[held], noise[held] = _place(matrix, model, matches)
-    missing = cohort.store.count(matches.cohort, np.ones_like(held))[1] / len(matches.cohort)
-    poor = missing > settings["qc"]["max_sample_missing"] + SLACK
-    fate = np.select([~held, poor], [SampleStatus.EXCLUDED, SampleStatus.LOW_CALL_RATE])
-
-    entries = [
-        funnel("Samples", tally(fate, SampleStatus)),
-        funnel("Variants", tally(status, VariantStatus)),
-        entry("Model", matched),
-    ]
-    more = {}
-    if len(model.populations.names):
-        population, probability = assign(model.populations, pcs, np.nan_to_num(noise))
-        more = {"population": population, "population_probability": probability}
-        sizes = Counter(population[held]).most_common()
-        entries.append(entry("Assigned", ", ".join(f"{n:,} {name or 'none'}" for name, n in sizes)))
-    table = SampleResults(
-        cohort.samples.name,
-        names(fate, SampleStatus),
-        np.zeros_like(held),
-        qc_reasons(fate, 1 - missing),
-        1 - missing,
-        np.full(len(held), np.nan),
-        pcs,
-        pcs,
-    )
+    table, fate = _sample_table(cohort, matches, held, pcs, settings["qc"]["max_sample_missing"])
+    assigned, assigned_entries = _populations(model, pcs, noise, held)
     notes += write_sample_files(
         folder,
         cohort.samples,
@@ -106,17 +66,75 @@ def run(
         eigenvalues=model.eigenvalues,
         recommended=model.recommended,
         phenotypes=settings["phenotypes"],
-        more=more,
+        more=assigned,
     )
     write_fates(folder, cohort.loci, cohort.alleles, status, cohort.counts.moments, len(held))
-    unplaced = cohort.samples.name[held & np.isnan(pcs[:, 0])]
+    entries = [
+        funnel("Samples", tally(fate, SampleStatus)),
+        funnel("Variants", tally(status, VariantStatus)),
+        entry("Model", _match_report(matches, model)),
+        *assigned_entries,
+    ]
     text = summary(
         entries,
         notes=[*cohort.counts.notes, *notes],
-        warnings=[f"Too few calls for any PCs: {some_of(unplaced)}."] * (len(unplaced) > 0),
+        warnings=table.warnings(),
         files="pcs.tsv (the PCs), samples.tsv, variants.tsv.gz, covariates/ (for the GWAS)",
     )
     (folder / "summary.txt").write_text(text, encoding="utf-8")
+
+
+def _enough_matches(
+    model: Model, cohort: Cohort, usable: Integers, options: dict[str, Any], source: str
+) -> Matches:
+    matches = match_variants(
+        (model.loci, model.alleles),
+        (cohort.loci, cohort.alleles),
+        usable,
+        by=options["match"],
+        keep_ambiguous=options["ambiguous"] == "keep",
+    )
+    if len(matches.model) >= min(ENOUGH_SHARE * len(model.mean), ENOUGH_VARIANTS):
+        return matches
+    hint = " If both are on one strand, set `project.ambiguous=keep`." if matches.ambiguous else ""
+    raise InputError(
+        f"Too few variants of {source} match {options['model']}: {_match_report(matches, model)}. "
+        f"It takes {ENOUGH_SHARE:.0%} of them, or {ENOUGH_VARIANTS:,}. Use the reference's genome "
+        "build or variant IDs, or fit the reference on the shared variants (`include.variants`)."
+        + hint
+    )
+
+
+def _sample_table(
+    cohort: Cohort, matches: Matches, held: Mask, pcs: Floats, max_missing: float
+) -> tuple[SampleResults, Integers]:
+    """The table, and its statuses as codes."""
+    missing = cohort.store.count(matches.cohort, np.ones_like(held))[1] / len(matches.cohort)
+    poor = missing > max_missing + SLACK
+    fate = np.select([~held, poor], [SampleStatus.EXCLUDED, SampleStatus.LOW_CALL_RATE])
+    table = SampleResults(
+        name=cohort.samples.name,
+        status=names(fate, SampleStatus),
+        in_fit=np.zeros_like(held),
+        reason=qc_reasons(fate, 1 - missing),
+        call_rate=1 - missing,
+        influence=np.full(len(held), np.nan),
+        pcs=pcs,
+        first_pcs=pcs,
+    )
+    return table, fate
+
+
+def _populations(
+    model: Model, pcs: Floats, noise: Floats, held: Mask
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """Columns for samples.tsv and entries for the summary, or none if the model has no labels."""
+    if not len(model.populations.names):
+        return {}, []
+    population, probability = assign(model.populations, pcs, np.nan_to_num(noise))
+    sizes = Counter(population[held]).most_common()
+    assigned = entry("Assigned", ", ".join(f"{size:,} {name or 'none'}" for name, size in sizes))
+    return {"population": population, "population_probability": probability}, [assigned]
 
 
 def _match_report(matches: Matches, model: Model) -> str:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from blockpca import records
-from blockpca.arrays import Floats
+from blockpca.arrays import Floats, Integers, Mask
 from blockpca.diagnostics.influence import leave_one_out_scores, shrinkage
+from blockpca.diagnostics.regions import Region
 from blockpca.diagnostics.verdicts import Verdicts, judge, recommended_components
 from blockpca.genotypes.cohort import Samples
 from blockpca.genotypes.moments import varies
@@ -17,7 +18,7 @@ from blockpca.genotypes.qc import Selection, require_variants
 from blockpca.genotypes.status import SampleStatus, VariantStatus, tally
 from blockpca.pca.projection import Axes
 from blockpca.pca.two_stage import inner_products, merge_scores
-from blockpca.results import ComponentResults, FitResults, Method, RunResults, TwoStageResults
+from blockpca.results import ComponentResults, FitResults, RunResults, TwoStageResults
 from blockpca.rounds import Options, Round, fit_in_rounds
 from blockpca.stages import describe
 from blockpca.stages.fit_blocks import BlockShard, block_tolerance
@@ -51,9 +52,7 @@ def run(
     blocks = [block for shard in shards for block in shard.blocks()]
     moments = np.concatenate([shard.moments for shard in shards])
     options, held = _options(settings, planned), planned.held
-    variant_status = planned.variant_status.copy()
-    variant_status[planned.variants[~varies(moments)]] = VariantStatus.NO_VARIANCE_IN_FIT
-    require_variants(variant_status)
+    require_variants(_variant_status(planned, varies(moments), []))
 
     panel = join_panels([shard.panel for shard in shards], panels)
     rows = np.flatnonzero(planned.unrelated.in_fit[held])
@@ -62,67 +61,75 @@ def run(
     first, last, findings = fit_in_rounds(
         matrix, moments, planned.layout, estimate, call_rate=chosen.call_rate[held], options=options
     )
-    variant_status[planned.variants[~last.fit.layout.used]] = VariantStatus.NO_VARIANCE_IN_FIT
-    for region in findings.regions:
-        variant_status[planned.variants[region.columns]] = VariantStatus.LONG_RANGE_LD
+    variant_status = _variant_status(planned, last.fit.layout.used, findings.regions)
 
-    spectrum = last.fit.spectrum
-    count = min(options.components, len(spectrum.eigenvalues))
-    if not options.refine and last.two_stage:
-        count = min(count, last.two_stage.loadings.shape[1])
-    held_out = leave_one_out_scores(spectrum, count)
-    shrunk = shrinkage(spectrum, held_out)
+    held_out = leave_one_out_scores(last.fit.spectrum, _reported_count(last, options))
+    shrunk = shrinkage(last.fit.spectrum, held_out)
     final = _reported(last, shrunk, exact=options.refine)
-    two_stage = _reported(first, shrunk, exact=False)
-    pcs, two_stage_pcs = (
-        place_everyone(round_.matrix, shown.scores, shown.axes, held=held, pairs=planned.pairs)
-        for round_, shown in ((last, final), (first, two_stage))
-    )
-    scale, first_scale = (np.count_nonzero(round_.matrix.factor) for round_ in (last, first))
-    first_pcs = np.full_like(pcs, np.nan)
     before = _reported(first, shrunk, exact=options.refine)
-    first_pcs[planned.unrelated.in_fit, : len(before.eigenvalues)] = (
-        before.scores / first_scale**0.5
-    )
+    pcs = _placed(last, final, planned)
+    first_pcs = np.full_like(pcs, np.nan)
+    first_pcs[planned.unrelated.in_fit, : len(before.eigenvalues)] = _scaled(first, before.scores)
 
     samples, sample_status = describe.samples(
         records.load(cohort, Samples, "samples"), chosen, planned, last, findings, pcs, first_pcs
     )
     components = _components(last, final, chosen.call_rate[held][last.matrix.rows], options)
-    influence = "tail-folded" if spectrum.tail_count else "exact"
-    method = Method(
-        findings.fits,
-        influence if options.refine else "on the merged scores",
-        findings.influence_components,
-        sum(block.scores.shape[1] for block in blocks),
-        max(float(block.residual) for block in blocks),
-        last.significance.effective_markers,
-    )
     outcome = RunResults(
         samples,
         components,
-        _two_stage_table(first, two_stage, two_stage_pcs, refined=options.refine),
+        _two_stage_table(first, shrunk, planned, refined=options.refine),
         describe.blocks(last.fit.layout, final.axes.loadings, before.axes.loadings),
         describe.regions(findings.regions, planned.layout),
         describe.relatives(planned.pairs),
-        method,
+        describe.method(blocks, last, findings, options),
         tally(variant_status, VariantStatus),
         tally(sample_status, SampleStatus),
         planned.notes,
         describe.warnings(samples, components, findings, options),
     )
     records.save(results, outcome)
-    records.save(
-        fit,
-        FitResults(
-            variant_status,
-            last.matrix.mean,
-            last.matrix.factor,
-            last.variant_call_rate,
-            final.axes,
-            noise_axes(last, count),
-            held_out / shrunk / scale**0.5 if options.refine else final.scores / scale**0.5,
-        ),
+    as_new = held_out / shrunk if options.refine else final.scores
+    records.save(fit, _fit_results(last, final, variant_status, as_new))
+
+
+def _variant_status(planned: Plan, used: Mask, regions: list[Region]) -> Integers:
+    """Of every input record, given the columns that are still `used`."""
+    status = planned.variant_status.copy()
+    status[planned.variants[~used]] = VariantStatus.NO_VARIANCE_IN_FIT
+    for region in regions:
+        status[planned.variants[region.columns]] = VariantStatus.LONG_RANGE_LD
+    return status
+
+
+def _reported_count(last: Round, options: Options) -> int:
+    count = min(options.components, len(last.fit.spectrum.eigenvalues))
+    if not options.refine and last.two_stage:
+        return min(count, last.two_stage.loadings.shape[1])
+    return count
+
+
+def _placed(round_: Round, shown: Reported, planned: Plan) -> Floats:
+    return place_everyone(
+        round_.matrix, shown.scores, shown.axes, held=planned.held, pairs=planned.pairs
+    )
+
+
+def _scaled(round_: Round, scores: Floats) -> Floats:
+    """Scores of Z Z' on the reported scale."""
+    return scores / np.count_nonzero(round_.matrix.factor) ** 0.5
+
+
+def _fit_results(last: Round, final: Reported, status: Integers, as_new: Floats) -> FitResults:
+    """`as_new` are the scores that the fitted samples would get as new ones."""
+    return FitResults(
+        status,
+        last.matrix.mean,
+        last.matrix.factor,
+        last.variant_call_rate,
+        final.axes,
+        noise_axes(last, len(final.eigenvalues)),
+        _scaled(last, as_new),
     )
 
 
@@ -184,12 +191,14 @@ def _inherited(verdicts: Verdicts, estimates: Floats, exact: Floats) -> Verdicts
 
 
 def _two_stage_table(
-    first: Round, estimate: Reported, pcs: Floats, *, refined: bool
+    first: Round, shrunk: Floats, planned: Plan, *, refined: bool
 ) -> TwoStageResults:
+    estimate = _reported(first, shrunk, exact=False)
     exact, scale = first.fit.spectrum, first.fit.layout.used.sum()
     count = len(estimate.eigenvalues)
     values = products = np.full(count, np.nan)
     if refined and first.two_stage:
         values = exact.eigenvalues[:count] / scale
         products = inner_products(first.two_stage.spectrum, exact, count)
+    pcs = _placed(first, estimate, planned)
     return TwoStageResults(values, estimate.eigenvalues / scale, products, pcs)

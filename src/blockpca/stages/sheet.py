@@ -1,4 +1,4 @@
-"""The sample sheet and the phenotypes, read early so that a mistake stops the run before the fit."""
+"""The sample sheet and the phenotypes, read early so that a mistake shows before the fit."""
 
 import json
 from pathlib import Path

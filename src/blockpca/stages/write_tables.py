@@ -47,7 +47,7 @@ def run(
         records.load(cohort, Samples, "samples"),
         samples,
         eigenvalues=components.eigenvalue,
-        recommended=min(components.recommended, len(components.eigenvalue)),
+        recommended=components.covariates,
         phenotypes=phenotypes,
     )
     summary = run_summary(found, [*saved_sheet(sheet).notes, *notes], report=report)

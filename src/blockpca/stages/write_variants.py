@@ -65,7 +65,7 @@ def run(
         axes,
         replace(fitted.noise, loadings=fitted.noise.loadings[used]),
         components.eigenvalue,
-        min(components.recommended, len(components.eigenvalue)),
+        components.covariates,
         populations,
     )
     records.save(folder / "model.npz", model)
