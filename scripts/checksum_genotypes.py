@@ -3,4 +3,4 @@ from blockpca.workflow.job import job
 with job(snakemake):
     from blockpca.stages import provenance
 
-    provenance.checksum(list(snakemake.input), snakemake.output[0])
+    provenance.checksum(list(snakemake.params.settings["files"]), snakemake.output[0])

@@ -5,7 +5,6 @@ with job(snakemake):
 
     provenance.run(
         checksums=snakemake.input.checksums,
-        others=snakemake.input.others,
         settings=snakemake.params.settings,
         snakemake=snakemake.params.snakemake,
         provenance=snakemake.output[0],

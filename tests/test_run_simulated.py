@@ -26,8 +26,8 @@ ITERATIVE = {"influence.exact_max_samples": 0}
 
 @pytest.fixture(scope="module")
 def families():
-    """Three populations, then two children, a duplicate, a poorly typed sample and a foreigner."""
-    ancestry = np.vstack([simulate.populations(100, 100, 101, 0), [0, 0, 0, 1]])
+    """Three populations, then two children, a duplicate, 12 poorly typed and a foreigner."""
+    ancestry = np.vstack([simulate.populations(100, 100, 112, 0), [0, 0, 0, 1]])
     fst = np.array([0.02, 0.02, 0.02, 0.2])
     drawn = simulate.dosages(simulate.Design(ancestry, 6000, fst=fst, seed=1))
     random = np.random.default_rng(1)
@@ -35,8 +35,8 @@ def families():
     def child(mother, father):
         return sum(random.random(len(drawn)) < drawn[:, parent] / 2 for parent in (mother, father))
 
-    poor = np.where(random.random(len(drawn)) < 0.7, -1, drawn[:, 300])
-    columns = [drawn[:, :300], child(0, 1), child(2, 100), drawn[:, 200], poor, drawn[:, 301]]
+    poor = np.where(random.random((len(drawn), 12)) < 0.7, -1, drawn[:, 300:312])
+    columns = [drawn[:, :300], child(0, 1), child(2, 100), drawn[:, 200], poor, drawn[:, 312]]
     dosages = np.column_stack(columns).astype(np.int8)
     dosages[random.random(dosages.shape) < 0.01] = -1
     return dosages
@@ -78,7 +78,9 @@ def test_relatives_and_poorly_typed_samples_land_where_they_belong(family_run):
     assert (np.abs(pcs[302] - pcs[200]) < scatter).all()
     assert (np.abs(pcs[300] - pcs[[0, 1]].mean(axis=0)) < 3 * scatter).all()
     assert (np.abs(pcs[301] - pcs[[2, 100]].mean(axis=0)) < 3 * scatter).all()
-    assert (np.abs(pcs[303] - pcs[200:300].mean(axis=0)) < 5 * scatter).all()
+    centres, poor = pcs[:300].reshape(3, 100, 2).mean(axis=1), pcs[303:315]
+    assert (np.linalg.norm(poor[:, None] - centres, axis=2).argmin(axis=1) == 2).all()
+    assert np.linalg.norm(poor.mean(axis=0) - centres[2]) < 0.15 * np.linalg.norm(centres[2])
 
 
 def test_loco_pcs_are_those_without_the_chromosome(family_run):

@@ -1,6 +1,8 @@
 """The `blockpca` command: a thin launcher of the Snakemake workflow."""
 
 import argparse
+import contextlib
+import io
 import json
 import logging
 import os
@@ -56,7 +58,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
             "genotypes", metavar="GENOTYPES", nargs="*", help="VCF, BCF, HapMap, .bed or .pgen"
         )
         command.add_argument("--out", metavar="DIR", required=True, help="the results folder")
-        command.add_argument("--cores", metavar="N", help="default: all")
+        command.add_argument("--cores", metavar="N", type=_cores, help="default: all")
         command.add_argument("--configfile", metavar="FILE", type=Path, help="settings, as YAML")
         command.add_argument(
             "--set",
@@ -69,6 +71,12 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         named = argparse.Namespace(command=arguments[0])
         return commands.choices[arguments[0]].parse_intermixed_args(arguments[1:], named)
     return parser.parse_args(arguments)
+
+
+def _cores(text: str) -> str:
+    if text != "all" and not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError(f"{text} is neither a whole number from 1 nor `all`")
+    return text
 
 
 def _prepare(options: argparse.Namespace, out: Path) -> Path:
@@ -118,23 +126,22 @@ def _snakemake(options: argparse.Namespace, out: Path, config: Path, forwarded: 
     os.environ.setdefault("NUMBA_CACHE_DIR", str(home_cache / "blockpca"))
     os.environ["XDG_CACHE_HOME"] = str(out / ".snakemake" / "cache")
     os.environ["BLOCKPCA_LAUNCHED"] = "1"
-    from snakemake.cli import main as snakemake
+    from snakemake.cli import args_to_api, parse_args
     from snakemake.logging import logger
 
     arguments = ["convert" if options.command == "convert" else "all"]
     arguments += ["--snakefile", str(ROOT / "Snakefile"), "--directory", str(out)]
-    arguments += ["--configfile", str(config)]
+    arguments += ["--configfile", str(config), "--workflow-profile", str(ROOT / "profiles/default")]
     # On a cluster, a number of cores would cap the threads of every job.
     if options.cores or not any(word.startswith(("--profile", "--executor")) for word in forwarded):
         arguments += ["--cores", options.cores or "all"]
     if not forwarded:
         arguments += ["--max-jobs-per-timespan", "100/0s"]
         logger.addFilter(partial(_worth_showing, out))
-    try:
-        snakemake([*arguments, *forwarded])
-    except SystemExit as stop:
-        return not stop.code
-    return True
+    # Left to itself, the parser would announce our profile.
+    with contextlib.redirect_stderr(sys.stderr if forwarded else io.StringIO()):
+        parser, parsed = parse_args([*arguments, *forwarded])
+    return args_to_api(parsed, parser)
 
 
 def _worth_showing(out: Path, record: logging.LogRecord) -> bool:

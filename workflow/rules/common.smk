@@ -36,8 +36,11 @@ wildcard_constraints:
 
 
 def user_files(*groups):
-    """The files that these settings name. A function keeps braces in a path from being wildcards."""
-    return lambda wildcards: named_files(*groups)
+    """The files that these settings name, as inputs.
+
+    Snakemake would read braces in a path as a wildcard, so such files are left to `triggers`.
+    """
+    return [path for path in named_files(*groups) if "{" not in path and "<" not in path]
 
 
 def named_files(*groups):
@@ -58,7 +61,7 @@ def triggers(*keys):
     chosen = settings.subset(SETTINGS, keys)
     return lambda wildcards: chosen | {
         "release": release(),
-        "files": [folder.fingerprint(path) for path in named_files(*keys)],
+        "files": {path: folder.fingerprint(path) for path in named_files(*keys)},
     }
 
 
