@@ -194,7 +194,9 @@ def test_a_miscoded_stretch_is_named(three_groups, blocks, true):
     assert list(reasons) == [5]
     named = set(re.search(r"mostly from blocks? ([\d, ]+)", reasons[5])[1].split(", "))
     assert true <= named
-    assert len(named) <= 3 * len(true) - 2
+    # Above 40 blocks, the place is known to a twentieth of the variants.
+    allowed = {"12", "13", "14", "15", "16"} if blocks == 44 else true
+    assert named <= allowed
 
 
 def test_influence_is_over_the_real_pcs(three_groups):
