@@ -153,6 +153,13 @@ def test_shrinkage_restores_the_spread_of_tied_and_noise_pcs():
     np.testing.assert_allclose(ratios[4:], 1, atol=0.25)
 
 
+def test_shrinkage_of_a_small_fit_does_not_depend_on_the_components_asked_for():
+    spectrum = spectrum_of(cohort(5, 5, fst=0.05))
+    one, every = (shrinkage(spectrum, leave_one_out_scores(spectrum, count)) for count in (1, 9))
+    assert every[0] == pytest.approx(one[0], rel=0.05)
+    assert every[1:].max() < 0.2
+
+
 @pytest.mark.parametrize("shape", [(2, 5), (3, 1), (3, 5), (6, 2), (17, 40)])
 def test_tiny_fits_give_usable_numbers(shape):
     spectrum = spectrum_of(np.random.default_rng(3).standard_normal(shape))

@@ -84,11 +84,13 @@ def leave_one_out_scores(spectrum: Spectrum, components: int, *, every: int = 1)
     old PCs by their squared cosines with it. On a PC that a sample makes alone, it lands near 0.
     """
     samples, pairs = spectrum.vectors.shape
-    if components == 0:
-        return np.zeros((samples, 0))
     window = min(components + SPARE_COMPONENTS, pairs)
+    # The others span n - 2 dimensions. One more would be the sample's own residual, and no PC.
+    refitted = min(window, samples - 2)
+    if components == 0 or refitted == 0:
+        return np.zeros_like(spectrum.vectors[::every, :components])
     parts = []
-    for batch in deletions(spectrum, range(window), every=every):
+    for batch in deletions(spectrum, range(refitted), every=every):
         turns = batch.turns(slice(window))
         # The part of a new PC that left the window is shared out too, unless that is most of it.
         shared = batch.energies / np.maximum(turns.sum(axis=1), 0.5)

@@ -30,9 +30,11 @@ def axes_of(loadings: Floats, shrinkage: Floats, *, call_rate: Floats) -> Axes:
 def noise_axes(last: Round, reported: int) -> NoiseAxes:
     """PCs past the structure, or none if strangers would score on them like fitted samples."""
     spectrum, fitted = last.fit.spectrum, len(last.matrix.rows)
-    start = max(COLUMNS, reported, last.significance.structure)
+    # Late PCs are the purest noise, but a small fit has none to spare past the reported ones.
+    late = min(max(COLUMNS, reported), len(spectrum.eigenvalues) - COLUMNS)
+    start = max(late, last.significance.structure)
     stop = min(start + COLUMNS, len(spectrum.eigenvalues))
-    if stop - start >= COLUMNS // 2:
+    if stop - start >= min(COLUMNS, len(spectrum.eigenvalues)) / 2:
         variances = spectrum.eigenvalues[start:stop] / fitted
         held_out = leave_one_out_scores(spectrum, stop, every=-(-fitted // HELD_OUT_SAMPLES))
         stranger = float(np.mean(held_out[:, start:] ** 2 / variances))
