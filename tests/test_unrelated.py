@@ -60,6 +60,14 @@ def test_many_small_families_are_split_even_if_most_samples_leave():
     assert not unrelated.notes
 
 
+@pytest.mark.parametrize(("between", "notes"), [({}, 0), (siblings(0, 100, 0.4), 1)])
+def test_replicates_leave_however_many_they_are(between, notes):
+    copies = {pair: 0.49 for start in range(0, 100, 5) for pair in siblings(start, 5)}
+    unrelated = unrelated_of(pairs_of(between | copies), 100)
+    assert np.flatnonzero(unrelated.in_fit).tolist() == list(range(0, 100, 5))
+    assert len(unrelated.notes) == notes
+
+
 def test_half_siblings_stay_when_too_few_would_be_left():
     unrelated = unrelated_of(pairs_of(siblings(0, 20, 0.125) | {(0, 1): 0.25}), 20)
     assert np.flatnonzero(unrelated.related).tolist() == [1]

@@ -15,6 +15,8 @@ PARENT_IBS0_PER_DIFFERENCE = 0.02
 ENOUGH_SAMPLES = 30
 LARGE_FAMILY = 30
 FEWEST_FITTED = 3
+# Replicates and clones differ only by error, so a fit loses nothing with them.
+COPY = 0.45
 
 
 @dataclass(frozen=True)
@@ -28,21 +30,27 @@ def choose_unrelated(pairs: Pairs, *, candidates: Mask, call_rate: Floats) -> Un
     """A maximal set of candidates (n,) without a pair in it.
 
     Where that would leave too few, as in a single family, only closer pairs are split up.
+    Copies of one genotype count once.
     """
     total = int(candidates.sum())
     present = candidates[pairs.first] & candidates[pairs.second]
-    enough = max((total + 1) // 2, min(total, FEWEST_FITTED))
 
     def without_pairs_above(bound: float) -> Mask:
         split = present & (pairs.kinship > bound)
         return _independent_set(pairs.first[split], pairs.second[split], candidates, call_rate)
 
+    distinct = without_pairs_above(COPY)
+    if distinct.sum() < FEWEST_FITTED:
+        distinct = candidates.copy()
+    enough = max((int(distinct.sum()) + 1) // 2, min(total, FEWEST_FITTED))
     strict = without_pairs_above(-np.inf)
     left = int(strict.sum())
     if left >= enough or (left >= ENOUGH_SAMPLES and _small_outbred_families(pairs, candidates)):
         return Unrelated(strict, candidates & ~strict, pairs.notes)
 
-    in_fit, outcome = candidates.copy(), "all of them stay in the fit"
+    in_fit, outcome = distinct, "all of them stay in the fit"
+    if distinct.sum() < total:
+        outcome = f"only copies of one genotype (kinship above {COPY}) leave it"
     for bound, who in [(FIRST_DEGREE, "first-degree relatives and "), (DUPLICATE, "")]:
         if (relaxed := without_pairs_above(bound)).sum() >= enough:
             in_fit, outcome = relaxed, f"only {who}duplicates (kinship above {bound:.3f}) leave it"
