@@ -224,3 +224,8 @@ def test_the_methods_paragraph_has_this_runs_numbers():
         "PC1 to PC3 as covariates, explaining 6.9%",
     ):
         assert text in paragraph
+
+
+def test_the_methods_paragraph_gives_the_r2_that_a_small_cohort_was_pruned_at():
+    assert "r² ≤ 0.2 " in methods_paragraph(made_up_run())
+    assert "r² ≤ 0.5 " in methods_paragraph(made_up_run(samples=21))

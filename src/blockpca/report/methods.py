@@ -4,6 +4,7 @@ import numpy as np
 
 from blockpca import __version__
 from blockpca.errors import counted, some_of
+from blockpca.genotypes.ld_limit import applied_r2
 from blockpca.report.figure_data import region_names
 from blockpca.results import RunResults
 
@@ -43,8 +44,10 @@ def _filters(run: RunResults) -> list[str]:
     if removed := [f"{reason} ({count:,})" for reason, count in reasons.items() if count]:
         sentences.append(f"We removed variants {_in_words(removed)}.")
     if ld["prune"]:
+        passed = np.isin(run.samples.status, ["excluded", "low_call_rate"], invert=True)
+        r2 = applied_r2(ld["r2"], int(passed.sum()))
         sentences.append(
-            f"Pruning for linkage disequilibrium (LD) to r² ≤ {ld['r2']:g} within "
+            f"Pruning for linkage disequilibrium (LD) to r² ≤ {r2:.3g} within "
             f"{ld['window_kb']:,g} kb removed {counted(lost('ld_pruned', 0), 'variant')}."
         )
     if regions := region_names(run):
@@ -124,7 +127,7 @@ def _outliers(run: RunResults) -> list[str]:
 
 def _outcome(run: RunResults) -> list[str]:
     components = run.components
-    shown = min(components.recommended, len(components.eigenvalue))
+    shown = components.covariates
     if not shown:
         return ["No PC showed structure that could confound an association test."]
     return [
