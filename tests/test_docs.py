@@ -5,7 +5,6 @@ import re
 import runpy
 
 import pytest
-
 from commands import BIN, ROOT, succeed
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -25,7 +25,8 @@ def root_distances(poles: Floats, weights: Floats, index: int) -> Floats:
     others = np.r_[:index, split + 1 : len(poles)]
     pull = np.zeros(from_ends.shape)
     pull[:, others] = 1 / from_ends[:, others]
-    rest = np.where(high, *(pull @ weights)) - 1
+    from_upper, from_lower = pull @ weights
+    rest = np.where(high, from_upper, from_lower) - 1
     offset = np.minimum(_two_pole_root(rest, weights[index], weights[split], side, gap), gap / 2)
 
     active = np.arange(len(offset))
@@ -50,7 +51,8 @@ def root_distances(poles: Floats, weights: Floats, index: int) -> Floats:
         if not moving.any():
             break
         if not moving.all():
-            active, sign, x, least, most = (a[moving] for a in (active, sign, x, least, most))
+            active, sign, x = active[moving], sign[moving], x[moving]
+            least, most = least[moving], most[moving]
             shifted, weight = shifted.compress(moving, axis=1), weight.compress(moving, axis=1)
     from_origin += side * offset
     return from_origin

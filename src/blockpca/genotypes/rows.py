@@ -23,7 +23,7 @@ def pack_levels(levels: Bytes) -> tuple[Bytes, Mask]:
     codes = np.full(4 * call_bytes(samples), MISSING_CALL, np.uint8)
     calls = np.empty((variants, call_bytes(samples)), np.uint8)
     fractional = np.empty(variants, np.bool_)
-    _pack(np.require(levels, requirements="CW"), codes, calls, fractional)
+    _pack(np.require(levels, requirements=["C", "W"]), codes, calls, fractional)
     return calls, fractional
 
 

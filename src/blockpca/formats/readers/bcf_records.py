@@ -67,7 +67,7 @@ def record_starts(text: Bytes, stop: int, starts: Integers) -> int:
         at += 8 + shared + calls
         count += 1
     starts[count] = at
-    return count
+    return int(count)
 
 
 @decoder

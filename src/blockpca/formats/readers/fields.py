@@ -96,7 +96,7 @@ def split_lines(
         spans[count, columns, 0], spans[count, columns, 1] = at, end
         line[count] = number
         count += 1
-    return count
+    return int(count)
 
 
 @decoder

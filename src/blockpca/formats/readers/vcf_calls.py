@@ -175,7 +175,7 @@ def _genotype(text: Bytes, at: int, stop: int, alts: int) -> tuple[int, int, int
     diploid &= (at + 3 == stop) | (at + 3 < stop) & (text[at + 3] == COLON)
     # The usual call, without a branch that depends on its alleles.
     if diploid & (first | second <= 1):
-        return np.int64(first + second), 0, 2
+        return np.int64(first + second), 0, 2  # type: ignore[return-value]
     alt = absent = ploidy = 0
     # From VCF 4.4 on, the first allele may have a phase mark too.
     at += (text[at] == SLASH) | (text[at] == BAR)
