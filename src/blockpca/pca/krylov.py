@@ -80,6 +80,11 @@ class Krylov:
         """The leading Ritz vectors (dimension, count)."""
         return self.basis[: self.size].T @ self.rotation[:, :count]
 
+    def images(self, count: int) -> Floats:
+        """The operator times the leading Ritz vectors: a step of power iteration for no pass."""
+        both = np.vstack([self.projected, self.coupling]) @ self.rotation[:, :count]
+        return self.basis[: self.size + self.width].T @ both
+
     def converged(self, count: int, tolerance: float, precision: float) -> bool:
         """Whether the leading pairs meet the tolerance and are resolved from their neighbours."""
         if self.exhausted or self.size <= count:

@@ -29,7 +29,7 @@ class BlockPca:
 
     loadings: Floats  # (variables, k) orthonormal
     scores: Floats  # (n, k) the block times its loadings
-    residual: float  # the worst |A u - d u| / d reached
+    residual: float  # the worst |A u - d u| / d, as last measured
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,11 @@ def fit_block(matrix: Matrix, components: int | float, *, tolerance: float | Non
             break
         wanted *= 4
     count = min(count, len(values))
-    basis = spectrum.vectors[:, :count] if whole else krylov.vectors(count)
+    basis = spectrum.vectors[:, :count] if whole else krylov.images(count)
     if whole or _in_sample_space(matrix):
         basis = matrix.transposed_times(basis)
-        basis /= np.linalg.norm(basis, axis=0)
-        basis = basis @ np.linalg.inv(np.linalg.cholesky(basis.T @ basis)).T
+    basis = basis / np.linalg.norm(basis, axis=0)
+    basis = basis @ np.linalg.inv(np.linalg.cholesky(basis.T @ basis)).T
     return BlockPca(basis, matrix.times(basis), float(residuals[:count].max(initial=0.0)))
 
 
