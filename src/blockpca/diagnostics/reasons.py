@@ -45,7 +45,7 @@ def _seen(fit: Fit, outliers: Outliers, sample: int) -> tuple[str, Floats]:
     measures = {"rare alleles": departure.rarity, "unexplained variation": departure.distance}
     listed = " and ".join(f"more {name} ({size:.0f} SD)" for name, size in measures.items() if size)
     pc = int(np.abs(fit.spectrum.vectors[sample, :SEARCHED_PCS]).argmax()) + 1
-    return f"has {listed} than its neighbours, and is farthest out on PC{pc}", departure.folds
+    return f"has {listed} than its neighbours, and shows most on PC{pc}", departure.folds
 
 
 def _extent(fit: Fit, folds: Floats, sizes: Floats) -> str:

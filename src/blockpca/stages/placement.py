@@ -20,6 +20,7 @@ from blockpca.pca.projection import (
 from blockpca.rounds import Round
 
 HELD_OUT_SAMPLES = 300
+SLIGHT_SHRINKAGE = 0.9
 
 
 def axes_of(loadings: Floats, shrinkage: Floats, *, call_rate: Floats) -> Axes:
@@ -27,14 +28,19 @@ def axes_of(loadings: Floats, shrinkage: Floats, *, call_rate: Floats) -> Axes:
     return Axes(loadings, call_rate @ loadings**2, shrinkage)
 
 
-def noise_axes(last: Round, reported: int) -> NoiseAxes:
-    """PCs past the structure, or none if strangers would score on them like fitted samples."""
+def noise_axes(last: Round, axes: Axes) -> NoiseAxes:
+    """PCs past the structure.
+
+    There are none if no PC shrinks much, or if strangers would score on them like fitted samples.
+    """
+    reported = len(axes.shrinkage)
     spectrum, fitted = last.fit.spectrum, len(last.matrix.rows)
     # Late PCs are the purest noise, but a small fit has none to spare past the reported ones.
     late = min(max(COLUMNS, reported), len(spectrum.eigenvalues) - COLUMNS)
     start = max(late, last.significance.structure)
     stop = min(start + COLUMNS, len(spectrum.eigenvalues))
-    if stop - start >= min(COLUMNS, len(spectrum.eigenvalues)) / 2:
+    enough = stop - start >= min(COLUMNS, len(spectrum.eigenvalues)) / 2
+    if enough and axes.shrinkage.min() < SLIGHT_SHRINKAGE:
         variances = spectrum.eigenvalues[start:stop] / fitted
         held_out = leave_one_out_scores(spectrum, stop, every=-(-fitted // HELD_OUT_SAMPLES))
         stranger = float(np.mean(held_out[:, start:] ** 2 / variances))

@@ -31,6 +31,8 @@ from blockpca.threads import in_order
 # Either is enough: this share of the model's variants, or this many.
 ENOUGH_SHARE = 0.2
 ENOUGH_VARIANTS = 5000
+# With fewer sites than this share expected to have no ALT allele, their absence biases little.
+TELLING_SHARE = 0.15
 
 
 def run(
@@ -151,7 +153,7 @@ def _refuse_variant_sites_only(moments: Integers, mean: Floats, source: str) -> 
     called = moments[:, 0]
     expected = np.sum((1 - mean / 2)[called > 0] ** (2 * called[called > 0]))
     seen = np.count_nonzero((called > 0) & (moments[:, 1] < LEVELS_PER_ALLELE / 2))
-    if seen == 0 and expected > max(30, 0.02 * len(mean)):
+    if seen == 0 and expected > max(30, TELLING_SHARE * len(mean)):
         raise InputError(
             f"{source} lists only sites with an ALT allele, though about {expected:,.0f} of the "
             "matched ones should have none. PCs from it would be biased. "

@@ -66,7 +66,8 @@ def run(
     held_out = leave_one_out_scores(last.fit.spectrum, _reported_count(last, options))
     shrunk = shrinkage(last.fit.spectrum, held_out)
     final = _reported(last, shrunk, exact=options.refine)
-    before = _reported(first, shrunk, exact=options.refine)
+    first_shrunk = shrunk if first is last else _shrinkage(first, len(shrunk))
+    before = _reported(first, first_shrunk, exact=options.refine)
     pcs = _placed(last, final, planned)
     first_pcs = np.full_like(pcs, np.nan)
     first_pcs[planned.unrelated.in_fit, : len(before.eigenvalues)] = _scaled(first, before.scores)
@@ -78,7 +79,7 @@ def run(
     outcome = RunResults(
         samples,
         components,
-        _two_stage_table(first, shrunk, planned, refined=options.refine),
+        _two_stage_table(first, first_shrunk, planned, refined=options.refine),
         describe.blocks(last.fit.layout, final.axes.loadings, before.axes.loadings),
         describe.regions(findings.regions, planned.layout),
         describe.relatives(planned.pairs),
@@ -109,6 +110,13 @@ def _reported_count(last: Round, options: Options) -> int:
     return count
 
 
+def _shrinkage(round_: Round, count: int) -> Floats:
+    spectrum = round_.fit.spectrum
+    return shrinkage(
+        spectrum, leave_one_out_scores(spectrum, min(count, len(spectrum.eigenvalues)))
+    )
+
+
 def _placed(round_: Round, shown: Reported, planned: Plan) -> Floats:
     return place_everyone(
         round_.matrix, shown.scores, shown.axes, held=planned.held, pairs=planned.pairs
@@ -128,7 +136,7 @@ def _fit_results(last: Round, final: Reported, status: Integers, as_new: Floats)
         last.matrix.factor,
         last.variant_call_rate,
         final.axes,
-        noise_axes(last, len(final.eigenvalues)),
+        noise_axes(last, final.axes),
         _scaled(last, as_new),
     )
 
