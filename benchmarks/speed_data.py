@@ -50,6 +50,10 @@ class Cohort:
             self.folder.mkdir(parents=True, exist_ok=True)
             self._write(path, form)
             made.touch()
+        # So that whichever side runs first does not pay for the disk.
+        with path.open("rb") as file:
+            while file.read(1 << 24):
+                pass
         return path
 
     def _write(self, path: Path, form: str) -> None:

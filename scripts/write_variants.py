@@ -9,8 +9,6 @@ with job(snakemake):
         cohort=snakemake.input.cohort,
         selection=snakemake.input.selection,
         plan=snakemake.input.plan,
-        results=snakemake.input.results,
         fit=snakemake.input.fit,
-        sheet=snakemake.input.sheet,
-        folder=Path(snakemake.output.model).parent,
+        folder=Path(snakemake.output[0]).parent,
     )

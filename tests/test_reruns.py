@@ -80,6 +80,7 @@ def test_changes_rerun_what_they_affect_and_leave_nothing_stale(vcf, tmp_path):
         "refine_pca",
         "write_tables",
         "write_variants",
+        "write_model",
         "write_provenance",
     }
     assert not (out / "report.html").exists()

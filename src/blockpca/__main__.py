@@ -1,5 +1,3 @@
-import sys
-
 from blockpca.cli import main
 
-sys.exit(main())
+main()

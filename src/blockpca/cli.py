@@ -9,10 +9,12 @@ import os
 import sys
 from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 from blockpca import __version__
 from blockpca.errors import InputError
 from blockpca.workflow import ROOT, folder
+from blockpca.workflow.process import exit_at_once, start_lean
 
 COMMANDS = {
     "run": "PCs, outlier flags, covariates and a report (with no input, of a simulated demo)",
@@ -23,8 +25,9 @@ COMMANDS = {
 _ENDINGS = {"genotypes": (".bed", ".pgen", ".gz"), "project.model": ("/model.npz",)}
 
 
-def main(arguments: list[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+def main() -> NoReturn:
+    start_lean()
+    arguments = sys.argv[1:]
     ours = arguments.index("--") if "--" in arguments else len(arguments)
     options = _parse(arguments[:ours])
     try:
@@ -37,7 +40,7 @@ def main(arguments: list[str] | None = None) -> int:
     forwarded = arguments[ours + 1 :]
     if _snakemake(options, out, config, forwarded):
         print(folder.closing_words(out, failed=False))
-        return 0
+        exit_at_once()
     cause = folder.closing_words(out, failed=True) or "The workflow stopped. The cause is above."
     sys.exit(f"\nError: {cause}")
 
@@ -136,7 +139,6 @@ def _snakemake(options: argparse.Namespace, out: Path, config: Path, forwarded: 
     if options.cores or not any(word.startswith(("--profile", "--executor")) for word in forwarded):
         arguments += ["--cores", options.cores or "all"]
     if not forwarded:
-        arguments += ["--max-jobs-per-timespan", "100/0s"]
         logger.addFilter(partial(_worth_showing, out))
     # Left to itself, the parser would announce our profile.
     with contextlib.redirect_stderr(sys.stderr if forwarded else io.StringIO()):

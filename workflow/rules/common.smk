@@ -120,7 +120,7 @@ def memory_of_chunks(wildcards, input, attempt):
 def final_results():
     files = ["pcs.tsv", "variants.tsv.gz", "provenance.json"]
     if not SETTINGS["project"]["model"]:
-        files += ["report.html"] * SETTINGS["report"]["enabled"]
+        files += ["model.npz"] + ["report.html"] * SETTINGS["report"]["enabled"]
         files += ["loco"] * SETTINGS["pca"]["loco"]
     return [OUT / name for name in files]
 

@@ -36,13 +36,12 @@ rule write_tables:
 
 
 rule write_variants:
-    """Each variant's fate, the loadings and the model."""
+    """What became of each input record."""
     input:
-        **FOUND,
+        **PLANNED,
+        **rules.refine_pca.output,
     output:
         OUT / "variants.tsv.gz",
-        OUT / "loadings.tsv.gz",
-        model=OUT / "model.npz",
     log:
         LOGS / "write_variants.log",
     priority: 1
@@ -56,6 +55,28 @@ rule write_variants:
         settings=triggers(),
     script:
         "../../scripts/write_variants.py"
+
+
+rule write_model:
+    """The loadings and the saved model."""
+    input:
+        **FOUND,
+    output:
+        OUT / "loadings.tsv.gz",
+        model=OUT / "model.npz",
+    log:
+        LOGS / "write_model.log",
+    priority: 1
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory_of("tables"),
+        runtime=minutes_of("tables"),
+    params:
+        settings=triggers(),
+    script:
+        "../../scripts/write_model.py"
 
 
 rule write_report:

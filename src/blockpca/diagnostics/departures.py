@@ -56,7 +56,8 @@ def find_departures(
         return _standard_excess(values, neighbours, call_rate, slack / call_rate)
 
     distance = standardised(places.residuals)
-    rarity, found = np.zeros(len(call_rate)), {}
+    rarity: Floats = np.zeros(len(call_rate))
+    found = {}
     if weights.any():
         vectors = fit.spectrum.vectors[:, : places.scores.shape[1]]
         parts = fold_parts(fit, lambda matrix, columns: matrix.times(weights[columns, None]))
@@ -93,7 +94,7 @@ def threshold(samples: int, weights: Floats) -> float:
     for an estimated deviation (as for Student's t).
     """
     normal, freedom = -NormalDist().inv_cdf(COHORT_ERROR / samples), MEDIAN_EFFICIENCY * samples
-    skew = np.sum(weights**4) / np.sum(weights**2) ** 1.5 if weights.any() else 0.0
+    skew = float(np.sum(weights**4) / np.sum(weights**2) ** 1.5) if weights.any() else 0.0
     return math.sqrt(freedom * math.expm1(normal**2 / freedom)) + skew * (normal**2 - 1) / 6
 
 

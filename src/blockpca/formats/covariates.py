@@ -9,7 +9,7 @@ import numpy as np
 from blockpca.arrays import Floats, Mask, Strings
 from blockpca.errors import counted, some_of
 from blockpca.formats.sheets import read_sample_sheet
-from blockpca.formats.tables import DIGITS, Column, pc_columns, write_table
+from blockpca.formats.tables import Column, pc_columns, pc_titles, write_table
 from blockpca.genotypes.cohort import Samples
 
 _SPACE = re.compile(r"\s")
@@ -44,27 +44,27 @@ def write_covariates(
     file, of the first `recommended` PCs.
     """
     names, notes = _names(samples)
-    scores = _as_one_column(pcs[placed])
+    scores = pc_columns(pcs[placed])
     plink1, plink2 = _rows(names.plink1, placed), _rows(names.plink2, placed)
 
     folder.mkdir(parents=True, exist_ok=True)
     write_table(folder / "plink.tsv", plink1 | scores)
     write_table(folder / "plink2.tsv", plink2 | scores)
     unit_vectors = pcs[placed] / np.sqrt(eigenvalues)
-    write_table(folder / "pca.eigenvec", plink2 | _as_one_column(unit_vectors))
+    write_table(folder / "pca.eigenvec", plink2 | pc_columns(unit_vectors))
     write_table(folder / "pca.eigenval", {"eigenvalue": eigenvalues}, header=False)
     write_table(folder / "keep.txt", _rows(names.plink2, keep), header=False)
     write_table(folder / "remove.txt", _rows(names.plink2, ~keep), header=False)
 
     traits: dict[str, Strings] = {}
     if phenotypes:
-        traits, trait_notes = _phenotypes(phenotypes, samples, taken=[*plink1, *pc_columns(pcs)])
+        traits, trait_notes = _phenotypes(phenotypes, samples, taken=[*plink1, *pc_titles(pcs)])
         notes += trait_notes
     write_table(folder / "saige.tsv", plink1 | _rows(traits, placed) | scores)
 
     _write_all_column_files(folder, names, placed, scores)
     if recommended:
-        leading = _as_one_column(pcs[placed, :recommended])
+        leading = pc_columns(pcs[placed, :recommended])
         (folder / "recommended").mkdir(exist_ok=True)
         _write_all_column_files(folder / "recommended", names, placed, leading)
     return notes
@@ -73,7 +73,7 @@ def write_covariates(
 def write_plink_covariates(path: Path, samples: Samples, pcs: Floats) -> None:
     """A file like plink.tsv, from `pcs` (n, K) that are NaN for a sample without any."""
     placed = ~np.isnan(pcs[:, 0])
-    write_table(path, _rows(_names(samples)[0].plink1, placed) | _as_one_column(pcs[placed]))
+    write_table(path, _rows(_names(samples)[0].plink1, placed) | pc_columns(pcs[placed]))
 
 
 def _write_all_column_files(
@@ -93,13 +93,6 @@ def _write_all_column_files(
     gemma[placed] = lines
     columns: dict[str, Column] = {"intercept": ["1"] * len(placed), titles: gemma}
     write_table(folder / "gemma.txt", columns, header=False)
-
-
-def _as_one_column(values: Floats) -> dict[str, Column]:
-    """(rows, K) numbers as one column of text, which all the files that hold them can share."""
-    line = "\t".join([f"%.{DIGITS}g"] * values.shape[1]) + "\n"
-    text = line * len(values) % tuple((values + 0.0).ravel().tolist())
-    return {"\t".join(pc_columns(values)): text.splitlines()}
 
 
 def _rows(columns: dict[str, Strings], chosen: Mask) -> dict[str, Column]:

@@ -26,7 +26,7 @@ _MEGABYTES_PER_SECOND = {
     Packing.ZSTD: 50,
     Packing.BZIP2: 2,
     Packing.XZ: 8,
-    Packing.BED: 800,
+    Packing.BED: 400,
     Packing.PGEN: 200,
     Packing.PLAIN: 1500,
 }

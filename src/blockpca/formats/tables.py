@@ -26,9 +26,17 @@ def as_text(column: Column) -> list[str]:
     return np.array(text, dtype=object)[places].tolist()
 
 
+def pc_titles(values: Floats) -> list[str]:
+    return [f"PC{number + 1}" for number in range(values.shape[1])]
+
+
 def pc_columns(values: Floats) -> dict[str, Column]:
-    """Columns PC1, PC2... of an array (rows, components)."""
-    return {f"PC{number}": column for number, column in enumerate(values.T, 1)}
+    """Columns PC1, PC2... of an array (rows, components), joined already, for speed."""
+    line, lines = "\t".join([f"%.{DIGITS}g"] * values.shape[1]) + "\n", []
+    for start in range(0, len(values), ROWS_AT_ONCE):
+        rows = values[start : start + ROWS_AT_ONCE] + 0.0
+        lines += (line * len(rows) % tuple(rows.ravel().tolist())).replace("nan", "NA").splitlines()
+    return {"\t".join(pc_titles(values)): lines}
 
 
 def write_table(

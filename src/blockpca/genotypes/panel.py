@@ -99,10 +99,10 @@ def repack(
         levels = store.levels(variants)
         moments, strips = count_levels(levels, counted)[0], _level_strips(levels)
     else:
-        calls = store.calls(variants)
-        moments = count_calls(calls, counted)[0]
+        words = call_words(store.calls(variants))
+        moments = count_calls(words.view(np.uint8), counted)[0]
         strips = np.empty((piece.count, store.samples), np.uint32)
-        _call_strips(call_words(calls).view(np.uint32), strips)
+        _call_strips(words.view(np.uint32), strips)
     with Path(piece.path).open("r+b") as file:
         file.seek(piece.offset)
         file.write((strips if held.all() else strips.compress(held, axis=1)).data)

@@ -35,6 +35,8 @@ def unpack_calls(calls: Bytes, samples: int) -> Bytes:
 def call_words(calls: Bytes) -> Integers:
     """Calls as uint64 words of 32 samples (m, words), the last one filled up with missing calls."""
     variants, length = calls.shape
+    if length % 8 == 0:
+        return np.require(calls, requirements=["C", "W"]).view(np.uint64)
     words = np.empty((variants, -(-length // 8)), np.uint64)
     words.view(np.uint8)[:, :length] = calls
     words.view(np.uint8)[:, length:] = 0xFF

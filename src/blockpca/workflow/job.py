@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import os
 import sys
 import traceback
 from collections.abc import Iterator
@@ -11,11 +10,13 @@ from typing import Any
 
 from blockpca.errors import InputError
 from blockpca.workflow.folder import FAILURE, WORK, join_run
+from blockpca.workflow.process import exit_at_once, start_lean
 
 
 @contextlib.contextmanager
 def job(snakemake: Any, doing: str = "") -> Iterator[None]:
     """Wraps the body of a script, and ends the process. The first shard says what it is `doing`."""
+    start_lean()
     log = Path(snakemake.log[0])
     work = log.parents[1] / WORK
     try:
@@ -38,8 +39,7 @@ def job(snakemake: Any, doing: str = "") -> Iterator[None]:
         )
     except Exception:
         _fail(f"{traceback.format_exc()}This is a fault in blockpca. Please report it.", log, work)
-    # Every file is closed by now, and tearing down Numba would take longer than a small job.
-    os._exit(0)
+    exit_at_once()
 
 
 def _fail(message: str, log: Path, work: Path) -> None:

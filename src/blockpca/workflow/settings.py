@@ -21,7 +21,7 @@ Settings = dict[str, Any]
 
 @cache
 def schema() -> dict[str, Any]:
-    return yaml.safe_load((ROOT / "workflow/schemas/config.schema.yaml").read_text())
+    return yaml.load((ROOT / "workflow/schemas/config.schema.yaml").read_bytes(), yaml.CSafeLoader)
 
 
 def described() -> Iterator[tuple[str, dict[str, Any]]]:

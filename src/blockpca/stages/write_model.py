@@ -1,0 +1,52 @@
+"""The loadings and the saved model."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from blockpca import records
+from blockpca.formats.tables import pc_columns, write_table
+from blockpca.genotypes.cohort import Alleles, Loci
+from blockpca.model import FORMAT_VERSION, Model
+from blockpca.pca.populations import fit_populations
+from blockpca.results import FitResults, RunResults
+from blockpca.stages.plan import Plan
+from blockpca.stages.sheet import saved_sheet
+from blockpca.stages.write_variants import labels_of
+
+
+def run(*, cohort: str, plan: str, results: str, fit: str, sheet: list[str], folder: Path) -> None:
+    loci, alleles = records.load(cohort, Loci, "loci"), records.load(cohort, Alleles, "alleles")
+    planned, fitted = records.load(plan, Plan), records.load(fit, FitResults)
+    used = np.flatnonzero(fitted.factor)
+    used = used[np.argsort(planned.variants[used])]
+    variants = planned.variants[used]
+    loci = Loci(loci.chromosomes, loci.chromosome[variants], loci.position[variants])
+    alleles = Alleles(alleles.id[variants], alleles.ref[variants], alleles.alt[variants])
+    axes = replace(fitted.axes, loadings=fitted.axes.loadings[used])
+    frequency = {"alt_frequency": fitted.mean[used] / 2}
+    loadings = labels_of(loci, alleles) | frequency | pc_columns(axes.loadings)
+    write_table(folder / "loadings.tsv.gz", loadings)
+
+    found, labelled = records.load(results, RunResults), saved_sheet(sheet)
+    components, in_fit = found.components, found.samples.in_fit
+    labels = (
+        labelled.columns[labelled.population] if labelled.population else np.full(len(in_fit), "")
+    )
+    populations = fit_populations(
+        fitted.held_out_pcs[:, : max(components.structure, 1)], labels[in_fit]
+    )
+    model = Model(
+        FORMAT_VERSION,
+        loci,
+        alleles,
+        fitted.mean[used],
+        fitted.factor[used],
+        axes,
+        replace(fitted.noise, loadings=fitted.noise.loadings[used]),
+        components.eigenvalue,
+        components.covariates,
+        populations,
+    )
+    records.save(folder / "model.npz", model)
