@@ -229,7 +229,9 @@ def commands(bench: Bench) -> Iterator[Row]:
 
 def smartpca(bench: Bench) -> Iterator[Row]:
     """PCA with outlier rounds. smartpca stops at its first round, as it finds nobody."""
-    if not shutil.which("smartpca"):
+    # What Debian puts on PATH under this name is a wrapper with other options.
+    program = shutil.which("smartpca", path="/usr/lib/eigensoft") or shutil.which("smartpca")
+    if not program:
         return
     bed = Cohort(bench.data, 3_000, 40_000).file("bed")
     (bench.scratch / "all.fam").write_text(bed.with_suffix(".fam").read_text().replace("-9", "1"))
@@ -241,7 +243,7 @@ def smartpca(bench: Bench) -> Iterator[Row]:
         "PCA and outliers, 3,000 x 40,000 bed",
         ours,
         "smartpca",
-        bench.timed("smartpca", "-p", "par"),
+        bench.timed(program, "-p", "par"),
     )
 
 

@@ -101,15 +101,12 @@ class Cohort:
             return f"{call}:{reads}:{depth}:{min(99, 3 * depth)}:{','.join(map(str, likelihoods))}"
 
         spellings = np.array([[spelling(d, k) for k in range(40)] for d in (0, 1, 2, -1)], object)
-        fields = (
-            {"DS": "Float"}
-            if imputed
-            else {"GT": "String"} | dict.fromkeys(["AD", "DP", "GQ", "PL"], "Integer")
-        )
+        counts = {"GT": "1,Type=String", "AD": "R,Type=Integer", "DP": "1,Type=Integer"}
+        counts |= {"GQ": "1,Type=Integer", "PL": "G,Type=Integer"}
+        fields = {"DS": "A,Type=Float"} if imputed else counts
         header = ["##fileformat=VCFv4.2"]
         header += [
-            f'##FORMAT=<ID={key},Number=.,Type={kind},Description="">'
-            for key, kind in fields.items()
+            f'##FORMAT=<ID={key},Number={kind},Description="">' for key, kind in fields.items()
         ]
         header += ["\t".join(["#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT", *names]), ""]
         random = np.random.default_rng(0)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from commands import command, refusal, run, succeed, write_cohort
+from commands import ROOT, command, refusal, run, succeed, write_cohort
 
 from blockpca import records, simulate
 from blockpca.errors import InputError
@@ -122,3 +122,17 @@ def test_ids_match_across_builds_unless_repeated():
     cohort = variants("11 rs4 A G", "12 rs2 A G", "13 . A G", "14 rs2 A G", "15 rs1 A G")
     found = match_variants(model, cohort, np.arange(5), by="auto", keep_ambiguous=False)
     assert (found.by, found.model.tolist(), found.cohort.tolist()) == ("id", [0, 3], [4, 0])
+
+
+def test_a_model_of_the_first_format_still_opens_whole(tmp_path):
+    """model_v1.npz came from the even samples of this cohort, and must never be made again."""
+    dosages = simulate.dosages(simulate.Design(simulate.populations(40, 40), 300, fst=0.2, seed=8))
+    path = ROOT / "tests/model_v1.npz"
+    model = load_model(path)
+    assert (model.axes.loadings.shape, model.noise.loadings.shape[1]) == ((len(model.mean), 2), 16)
+    used = [int(name[1:]) for name in model.alleles.id]
+    np.testing.assert_allclose(model.mean, dosages[used, ::2].mean(axis=1))
+    vcf = write_cohort(tmp_path / "odd.vcf", dosages[:, 1::2])
+    succeed(command("project", path, vcf, out=tmp_path / "out"))
+    assigned = pd.read_table(tmp_path / "out/samples.tsv")["population"]
+    assert list(assigned) == ["a"] * 20 + ["b"] * 20

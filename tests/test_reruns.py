@@ -68,6 +68,7 @@ def test_live_runs_exclude_each_other(vcf, undisturbed, tmp_path):
 def test_changes_rerun_what_they_affect_and_leave_nothing_stale(vcf, tmp_path):
     copy, out = shutil.copy(vcf, tmp_path / "copy.vcf"), tmp_path / "out"
     first = run(copy, out=out)
+    (out / "covariates/age.tsv").write_text("the user's own")
 
     def rules_run(settings):
         shutil.rmtree(out / "logs", ignore_errors=True)
@@ -95,7 +96,8 @@ def test_changes_rerun_what_they_affect_and_leave_nothing_stale(vcf, tmp_path):
 
     copy.write_text(copy.read_text()[:-100])
     assert "copy.vcf" in refusal(command("run", copy, out=out))
-    assert {path.name for path in out.iterdir()} == {".snakemake", "logs", "work"}
+    assert {path.name for path in out.iterdir()} == {".snakemake", "covariates", "logs", "work"}
+    assert [path.name for path in (out / "covariates").iterdir()] == ["age.tsv"]
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,10 @@ rule write_provenance:
     localrule: True
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory_of("convert"),
+        runtime=minutes_of("convert"),
     params:
         settings=triggers(*SETTINGS),
         snakemake=snakemake.__version__,

@@ -45,6 +45,10 @@ rule read_sheet:
     localrule: True
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory_of("convert"),
+        runtime=minutes_of("convert"),
     params:
         settings=triggers("samples", "phenotypes"),
     script:
@@ -108,6 +112,10 @@ rule plan_fit:
     localrule: True
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory_of("convert"),
+        runtime=minutes_of("convert"),
     params:
         settings=triggers("blocks", "pca.components", "ld.r2"),
     script:

@@ -16,9 +16,17 @@ WORK = "work"
 FAILURE = "failure.txt"
 JOBS_LOCK = "jobs.lock"
 DOSAGES = "dosages.tsv.gz"
+_WHOLE_FILE_COVARIATES = ["gapit.txt", "gcta.qcovar", "gemma.txt", "tassel.txt"]
+# By name, since users keep covariates of their own in that folder too.
+COVARIATES = [
+    *(f"covariates/{name}" for name in ("plink.tsv", "plink2.tsv", "saige.tsv")),
+    *(f"covariates/{name}" for name in ("pca.eigenval", "pca.eigenvec", "keep.txt", "remove.txt")),
+    *(f"covariates/{name}" for name in _WHOLE_FILE_COVARIATES),
+    *(f"covariates/recommended/{name}" for name in _WHOLE_FILE_COVARIATES),
+]
 RESULTS = [
+    *COVARIATES,
     "block_shares.tsv",
-    "covariates",
     "eigenvalues.tsv",
     "first_fit_pcs.tsv",
     "loadings.tsv.gz",
@@ -90,7 +98,7 @@ def outdated(
     if rules & {"convert_chunk", "refine_pca", "project_samples"}:
         void |= {folder / name for name in RESULTS}
     if "write_tables" in rules:
-        void.add(folder / "covariates")
+        void |= {folder / name for name in COVARIATES}
     if "read_sheet" in rules:
         void.add(folder / "report.html")
     void -= {Path(output) for output in current}
@@ -111,6 +119,9 @@ def remove(paths: Iterable[Path]) -> None:
             shutil.rmtree(path)
         else:
             path.unlink(missing_ok=True)
+        if path.parent.name == "recommended":
+            with suppress(OSError):
+                path.parent.rmdir()
 
 
 def closing_words(folder: Path, *, failed: bool) -> str:

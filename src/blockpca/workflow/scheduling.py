@@ -71,7 +71,7 @@ class Sizes:
         )
         return {
             "prune": Cost(genotypes * 2e-9, index_mb + self.samples * 4e-3, self.chromosomes),
-            "kinship": Cost(genotypes * 5e-10 + self.samples**2 * 2e-8, index_mb + genotypes / 4e6),
+            "kinship": Cost(self.samples**2 * 1e-8, index_mb + self.samples * 1.5e-2),
             "blocks": Cost(genotypes * 2e-9, index_mb + self.samples * 2e-2, self.chromosomes),
             "fit": fit,
             "loco": Cost(fit.seconds * min(self.chromosomes, 100) / 4, fit.memory_mb),
