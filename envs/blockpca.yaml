@@ -1,7 +1,6 @@
 # For --software-deployment-method conda. Jobs get blockpca itself from the Snakemake that runs them.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
