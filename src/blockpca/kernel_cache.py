@@ -40,8 +40,9 @@ class KernelCache(NullCache):
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        # Such code holds an address that no later process can use.
         if compiled.library.has_dynamic_globals:
-            raise TypeError(f"{self.function} holds an address that no later run can use.")
+            return
         payload = dumps(CompileResultCacheImpl.reduce(None, compiled))
         for path in self._paths(signature, compiled.target_context):
             with contextlib.suppress(OSError):

@@ -7,7 +7,7 @@ import numpy as np
 from blockpca.arrays import Floats, Integers, Mask, Strings
 from blockpca.diagnostics.missingness import MIN_R2, call_rate_r2, missingness_causes
 from blockpca.diagnostics.regions import find_regions
-from blockpca.diagnostics.significance import Significance
+from blockpca.diagnostics.significance import LEVEL, Significance
 from blockpca.errors import counted
 from blockpca.pca.fit import Fit
 from blockpca.pca.spectrum import Spectrum
@@ -70,6 +70,9 @@ def judge(fit: Fit, significance: Significance, *, components: int, call_rate: F
         if uneven:
             signal = f"the median part has {max(evenness[pc], 0):.0%} of the mean signal"
             return "region", f"It comes from a few parts of the genome: {signal}."
+        if not real and significance.p_values[pc] < LEVEL:
+            doubt = "but no gap parts it from the PCs after it"
+            return "noise", f"It is larger than noise alone would be ({chance}), {doubt}."
         if not real:
             return "noise", f"It is not among the PCs that stand clear of the noise ({chance})."
         if families[pc]:
