@@ -1,11 +1,14 @@
 """The docs' commands run, their links lead somewhere, and the settings page is current."""
 
+import contextlib
 import os
 import re
 import runpy
 
 import pytest
 from commands import BIN, ROOT, succeed
+
+import blockpca
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -28,6 +31,11 @@ def test_the_walk_through(tmp_path):
     assert set(summary.splitlines()) <= set(said.splitlines())
     for result in ("gwas.trait.glm.linear", "new_batch/pcs.tsv", "matrix/dosages.tsv.gz"):
         assert (tmp_path / result).stat().st_size > 1000
+
+    names = {"blockpca": blockpca}
+    with contextlib.chdir(tmp_path):
+        exec(blocks("python.md", "python")[-1], names)
+    assert len(names["dosages"]) == len(names["run"].samples)
 
 
 def test_the_plain_pca_equals_plink2(tmp_path, plink2):

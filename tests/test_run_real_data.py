@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from commands import PLAIN, assert_exact, assert_same_pcs, command, fitted_matrix, run, succeed
+from pysam import bcftools
+from scipy.stats import chi2
 
 
 @pytest.fixture(scope="module")
@@ -20,21 +22,72 @@ def read(path):
     return pd.read_table(path, dtype={"sample": str}, index_col="sample")
 
 
+def assert_plink2_agrees(result, plink2, source, folder):
+    """On the run's variants and samples, from genotypes that blockpca has not touched."""
+    used = result.variants.query("status == 'used'")
+    used[["chrom", "pos", "pos"]].to_csv(folder / "used", sep="\t", index=False, header=False)
+    keep = result.folder / "covariates" / "keep.txt"
+    filters = ["--extract", "bed1", folder / "used", "--keep", keep, "--nonfounders"]
+    succeed([plink2, *source, *filters, "--pca", "meanimpute", "--out", folder / "peer"])
+    peer = pd.read_table(folder / "peer.eigenvec", dtype=str).rename(columns={"#IID": "IID"})
+    assert_same_pcs(
+        result.pcs.loc[peer["IID"]].to_numpy(),
+        result.eigenvalues["eigenvalue"].to_numpy(),
+        peer.filter(like="PC").to_numpy(float),
+        np.loadtxt(folder / "peer.eigenval"),
+    )
+
+
 def test_hapmap3_is_exact_and_plink2_agrees(hapmap3_run, hapmap3, plink2, tmp_path):
     assert_exact(hapmap3_run)
-    variants = hapmap3_run.variants
-    assert set(variants.query("status == 'not_autosomal'")["chrom"]) == {"23", "25", "26"}
-    variants.query("status == 'used'")["id"].to_csv(tmp_path / "used", index=False, header=False)
-    keep = hapmap3_run.folder / "covariates" / "keep.txt"
-    filters = ["--extract", tmp_path / "used", "--keep", keep, "--nonfounders"]
-    source = ["--bfile", hapmap3.with_suffix("")]
-    succeed([plink2, *source, *filters, "--pca", "meanimpute", "--out", tmp_path / "peer"])
-    peer = pd.read_table(tmp_path / "peer.eigenvec", index_col="IID").filter(like="PC")
-    assert_same_pcs(
-        hapmap3_run.pcs.loc[peer.index].to_numpy(),
-        hapmap3_run.eigenvalues["eigenvalue"].to_numpy(),
-        peer.to_numpy(),
-        np.loadtxt(tmp_path / "peer.eigenval"),
+    left_out = hapmap3_run.variants.query("status == 'not_autosomal'")
+    assert set(left_out["chrom"]) == {"23", "25", "26"}
+    assert_plink2_agrees(hapmap3_run, plink2, ["--bfile", hapmap3.with_suffix("")], tmp_path)
+
+
+def test_maize_is_exact_and_plink2_agrees(real_data, plink2, tmp_path):
+    source = real_data / "maize-282" / "mdp_genotype.hmp.txt"
+    result = run(source, out=tmp_path / "out")
+    assert_exact(result)
+    # PLINK refuses the sites with three alleles.
+    table = pd.read_table(source, dtype=str)
+    table = table[table["rs#"].isin(result.variants.query("status == 'used'")["id"])]
+    calls = table.iloc[:, 11:].map(lambda call: " ".join(call.replace("N", "0")))
+    loci = table[["chrom", "rs#"]].assign(morgans=0, pos=table["pos"])
+    loci.join(calls).to_csv(tmp_path / "maize.tped", sep="\t", index=False, header=False)
+    (tmp_path / "maize.tfam").write_text("".join(f"0 {name} 0 0 0 -9\n" for name in calls))
+    assert_plink2_agrees(result, plink2, ["--tfile", tmp_path / "maize"], tmp_path)
+
+
+def test_files_per_chromosome_are_exact_and_plink2_agrees(real_data, plink2, tmp_path):
+    files = sorted(real_data.glob("1kg-phase3-100-perchrom/chr*.vcf.gz"))
+    result = run(*files, out=tmp_path / "out")
+    assert_exact(result)
+    joined = tmp_path / "joined.vcf"
+    joined.write_text(bcftools.concat(*(str(file) for file in files if "X" not in file.name)))
+    assert_plink2_agrees(result, plink2, ["--vcf", joined], tmp_path)
+
+
+def test_hapmap3_covariates_take_the_inflation_out_of_a_gwas(
+    hapmap3_run, hapmap3, plink2, tmp_path
+):
+    labels = read(hapmap3.parent / "samples.tsv")["population"]
+    people = pd.read_table(hapmap3.with_suffix(".fam"), sep=r"\s+", header=None, dtype=str)[[0, 1]]
+    noise = np.random.default_rng(0).normal(size=len(people))
+    people[2] = people[1].map(labels).isin(["YRI", "LWK"]) + noise
+    people.to_csv(tmp_path / "trait", sep="\t", index=False, header=["#FID", "IID", "trait"])
+    covariates = hapmap3_run.folder / "covariates"
+
+    def inflation(*options):
+        source = ["--bfile", hapmap3.with_suffix(""), "--autosome", "--pheno", tmp_path / "trait"]
+        keep = ["--keep", covariates / "keep.txt", "--pheno-name", "trait"]
+        succeed([plink2, *source, *keep, "--glm", *options, "--out", tmp_path / "gwas"])
+        tests = pd.read_table(tmp_path / "gwas.trait.glm.linear")
+        return (tests["T_STAT"] ** 2).median() / chi2.median(1)
+
+    assert inflation("allow-no-covars") > 2
+    assert inflation("hide-covar", "--covar", covariates / "plink2.tsv") == pytest.approx(
+        1, abs=0.07
     )
 
 
@@ -46,17 +99,9 @@ def test_hapmap3_as_a_vcf_gives_the_same(hapmap3_run, hapmap3, plink2, tmp_path)
     np.testing.assert_allclose(result.pcs, hapmap3_run.pcs, atol=1e-5)
 
 
-@pytest.mark.parametrize(
-    "pattern",
-    [
-        "maize-282/mdp_genotype.hmp.txt",
-        "1kg-phase3-100-perchrom/chr*.vcf.gz",
-        "vcf/ipyrad_phylogen_3K.vcf.gz",
-        "vcf/hexaploid_sweetpotato.vcf.gz",
-    ],
-)
-def test_default_run_is_exact_and_keeps_most_samples(real_data, tmp_path, pattern):
-    result = run(*real_data.glob(pattern), out=tmp_path)
+@pytest.mark.parametrize("name", ["ipyrad_phylogen_3K", "hexaploid_sweetpotato"])
+def test_default_run_is_exact_and_keeps_most_samples(real_data, tmp_path, name):
+    result = run(real_data / "vcf" / f"{name}.vcf.gz", out=tmp_path)
     assert_exact(result)
     assert result.pcs.shape == (len(result.samples), 10)
     assert result.samples["in_fit"].mean() > 0.6
