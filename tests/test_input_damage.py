@@ -126,6 +126,25 @@ def test_damaged_bed(suffix, edit, message, tmp_path):
         cohort_of(path, tmp_path)
 
 
+def test_a_fam_that_lost_a_row_is_refused_and_one_with_a_header_is_not(tmp_path):
+    dosages = np.random.default_rng(0).integers(0, 3, (9, 7), np.int8)
+    path = simulate.write_bed(tmp_path / "c.bed", [dosages], list("abcdefg"), simulate.even_loci(9))
+    fam = path.with_suffix(".fam").read_text()
+    write(path.with_suffix(".fam"), "FID IID PAT MAT SEX PHENOTYPE\n" + fam)
+    assert list(cohort_of(path, tmp_path).samples.name) == list("abcdefg")
+    write(path.with_suffix(".fam"), fam.split("\n", 1)[1])
+    with pytest.raises(InputError, match=r"the 6 samples .* calls of more samples"):
+        cohort_of(path, tmp_path)
+
+
+def test_no_hapmap_sample_is_taken_for_a_fixed_column(tmp_path):
+    rows = [f"v{i} A/G 1 {i} {'NA' if i < 200 else 'AG'} AA GG" for i in range(1, 210)]
+    late = write(tmp_path / "late", hapmap_text("abc", rows, fixed=10))
+    assert list(cohort_of(late, tmp_path).samples.name) == list("abc")
+    with pytest.raises(InputError, match=r"column 10 \(a\) holds calls"):
+        cohort_of(write(tmp_path / "short", hapmap_text("abc", rows[200:], fixed=9)), tmp_path)
+
+
 def test_damaged_pgen(tmp_path):
     path = tmp_path / "c.pgen"
     with pgenlib.PgenWriter(bytes(path), 20, 2) as writer:

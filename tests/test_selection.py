@@ -85,6 +85,12 @@ def test_23_is_an_x_only_if_males_show_it(tmp_path, on_23, is_x):
     assert list(np.array(keys)[left_out]) == ["23", "24", "25", "26"] * is_x + ["x", "mt"]
 
 
+@pytest.mark.parametrize(("keys", "left_out"), [("v x mt", "x mt"), ("ix x xi mt", "mt")])
+def test_x_among_roman_numerals(keys, left_out):
+    found = not_autosomal(keys.split(), None, None, frequency=None, samples=None)
+    assert list(np.array(keys.split())[found]) == left_out.split()
+
+
 def test_small_scaffolds_are_pooled_and_chromosomes_are_not():
     chromosomes = np.array([f"c{i}" for i in range(5002)], object)
     chromosome = np.arange(5002).repeat([3000, 2000] + [1] * 5000)

@@ -18,6 +18,7 @@ def strings(*values):
 
 NAMES = strings("NA", "001", "1e5", "B73 x Mo17", "Zoë", "B73")
 SAMPLES = Samples(NAMES, strings(*[""] * 6), NAMES)
+NUMBERS = Samples(strings(*"123456"), strings(*[""] * 6), strings(*"123456"))
 FAMILIES = Samples(
     strings("1_1", "1_2", "2_1", "3"), strings("1", "1", "2", "2"), strings("1", "2", "1", "3")
 )
@@ -64,6 +65,7 @@ def joined(rows, separator="\t", end="\n", cell="{}"):
         joined([row[::-1] for row in SHEET]),
         joined([["FID", "IID", *SHEET[0][1:]]] + [["0", *row] for row in SHEET[1:]]),
         joined([SHEET[0]] + [[i, *row] for i, row in enumerate(SHEET[1:])], " ", cell='"{}"'),
+        joined([SHEET[0][1:], *SHEET[1:]], " ", cell='"{}"'),
         joined([*SHEET, SHEET[1]]),
     ],
 )
@@ -79,6 +81,10 @@ def test_a_popmap_needs_no_header_and_mismatches_are_noted(saved):
     assert sheet.columns[sheet.population].tolist() == ["", "NA", "", "EU", "", ""]
     assert "1 row" in sheet.notes[0] and "gone1" in sheet.notes[0]
     assert "4 samples" in sheet.notes[1]
+
+
+def test_a_doubtful_header_is_noted(saved):
+    assert "(OUT, far) is read as" in read_sample_sheet(saved("OUT far\nNA a\n"), SAMPLES).notes[0]
 
 
 def test_a_label_is_not_taken_for_a_title(saved):
@@ -99,6 +105,7 @@ def test_na_under_a_header_is_no_value(saved):
         ("sample,pop\n001,a\n001,b\n", "lines 2 and 3: 001"),
         ("sample pop\nB73 x Mo17 a\nNA b\n", "line 2: 4 cells"),
         ('sample,pop\n001,"a\nNA,b\n', "line 2: a quote"),
+        ("NA Ohio\n001 New York\n", "line 2: .* more words"),
         ("sample,pop\n", "names no sample"),
         ("", "names no sample"),
     ],
@@ -124,6 +131,9 @@ def test_other_encodings_are_refused_and_gzip_is_read(tmp_path):
         (SAMPLES, "0 001\n0 1e5\n", ["001", "1e5"]),
         (SAMPLES, "001\tpop1\n1e5\tpop1\n", ["001", "1e5"]),
         (SAMPLES, "001, 1e5\n", ["001", "1e5"]),
+        (NUMBERS, '"","x"\n"1","5"\n"2","6"\n', ["5", "6"]),
+        (NUMBERS, '"x"\n"1" "5"\n"2" "6"\n', ["5", "6"]),
+        (NUMBERS, ",0\n0,5\n1,6\n", ["5", "6"]),
         (FAMILIES, "1 2\n2 1\n", ["1_2", "2_1"]),
         (FAMILIES, "#FID\tIID\n2\t3\n", ["3"]),
         (FAMILIES, "1 2 0 0 1 -9\n", ["1_2"]),
@@ -133,6 +143,17 @@ def test_other_encodings_are_refused_and_gzip_is_read(tmp_path):
 def test_sample_lists(saved, samples, text, expected):
     listed, notes = read_sample_list(saved(text), samples)
     assert (samples.name[listed].tolist(), notes) == (expected, [])
+
+
+def test_part_of_an_absent_name_matches_nobody(saved):
+    listed, notes = read_sample_list(saved("B73 x Mo19\n001\n"), SAMPLES)
+    assert NAMES[listed].tolist() == ["001"] and "(B73 x Mo19)" in notes[0]
+
+
+@pytest.mark.parametrize("text", ["1,2,3\n4,5,6\n", "1 3\n2 5\n"])
+def test_rows_of_several_names_are_refused(saved, text):
+    with pytest.raises(InputError, match="line 1 names several samples"):
+        read_sample_list(saved(text), NUMBERS)
 
 
 def test_an_iid_means_one_person(saved):
@@ -174,6 +195,8 @@ def test_variants_that_match_nothing(saved):
     [
         "1\t100\t200\ta\n1\t0\t300\ta\n2\t100\t5000000\n",
         'track name="x y"\n#chrom\tstart\tend\tname\n1\t100\t200\ta\n1 0 300 a\n2\t100\t5e+06\t.\n',
+        '"chr" "start" "end" "name"\n"1" 1 100 200 a\n"2" 1 0 300 a\n"3" 2 100 5e+06 .\n',
+        "1 1 100 200 a\n2 1 0 300 a\n3 2 100 5000000\n",
         'My regions\nName;Chr;Start;End\na;1;100;200\na;1;0;300\n;2;100;"5,000,000"\n',
     ],
 )

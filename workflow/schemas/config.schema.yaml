@@ -81,7 +81,7 @@ properties:
       chromosomes:
         description: >-
           Chromosomes to leave out; `[]` keeps all. `auto` is X, Y, XY, PAR1, PAR2, Z, W, MT and Pt,
-          and 23 to 26 when heterozygosity shows 23 to be an X.
+          and 23 to 26 when heterozygosity shows 23 to be an X. Beside a IX, X is a numeral and stays.
         anyOf: [{const: auto}, {type: array, items: {type: [string, integer]}}]
         default: auto
   qc:

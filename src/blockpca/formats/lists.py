@@ -24,19 +24,54 @@ def read_sample_list(path: str | Path, samples: Samples) -> tuple[Mask, list[str
     """(n,) who is listed, and notes on the names that match nobody."""
     lines = read_lines(path)
     index = SampleIndex(samples)
-    rows = split_rows(lines, path)
-    # Names may hold spaces and commas, so lines that are names as they stand are not split.
-    if any(len(row.cells) > 1 and index.named(lines[row.line - 1].strip()) for row in rows):
+    rows, delimiter = _without_row_numbers(split_rows(lines, path)), find_delimiter(lines)
+    if _are_whole_names(rows, lines, index, delimiter):
         rows = [
             Row(row.line, [lines[row.line - 1].strip()]) if len(row.cells) > 1 else row
             for row in rows
         ]
-    elif len(rows) == 1 and _is_run_of_names(rows[0], index, find_delimiter(lines)):
+    elif len(rows) == 1 and _is_run_of_names(rows[0], index, delimiter):
         rows = [Row(rows[0].line, [cell]) for cell in rows[0].cells]
     table = match_rows(rows, samples, path)
+    if table.header is None and table.family_column is None:
+        _refuse_rows_of_names(table.rows, index, path)
     listed = np.zeros(len(samples.name), dtype=bool)
     listed[[sample for sample in table.sample if sample >= 0]] = True
     return listed, _unmatched_notes(path, table.unmatched(), "sample")
+
+
+def _without_row_numbers(rows: list[Row]) -> list[Row]:
+    """As R and pandas save a vector: numbered rows under a made-up title."""
+    titles, body = rows[0].cells if rows else [], rows[1:]
+    if not body or not all(len(row.cells) > 1 and row.cells[0].isdigit() for row in body):
+        return rows
+    made_up = "x|V[0-9]" + "|[0-9]" * (titles[0] == "")
+    titles = [title for title in titles if title]
+    if all(re.fullmatch(made_up, title) for title in titles) and len(titles) < len(body[0].cells):
+        return [Row(row.line, row.cells[1:]) for row in body]
+    return rows
+
+
+def _are_whole_names(rows: list[Row], lines: list[str], index: SampleIndex, delimiter: str) -> bool:
+    """Names may hold spaces and commas. Split, an absent `B73 x Mo19` would stand for B73."""
+    split = [row for row in rows if len(row.cells) > 1]
+    if any(index.named(lines[row.line - 1].strip()) for row in split):
+        return True
+    return (
+        delimiter == " "
+        and any(" " in name for name in index.by_name)
+        and not any('"' in line for line in lines)
+        and not any(index.named(r.cells[1]) or index.in_family(*r.cells[:2]) >= 0 for r in split)
+    )
+
+
+def _refuse_rows_of_names(rows: list[Row], index: SampleIndex, path: str | Path) -> None:
+    for row in rows:
+        if len(set(row.cells)) > 1 and all(map(index.named, row.cells)):
+            raise InputError(
+                f"{path}, line {row.line} names several samples ({some_of(row.cells)}). "
+                "Put one sample on each line."
+            )
 
 
 def _is_run_of_names(row: Row, index: SampleIndex, delimiter: str) -> bool:

@@ -20,6 +20,7 @@ _TITLES = (
     ("chromend", "end", "stop", "to"),
     ("name", "id", "region", "label"),
 )
+_PLAIN_COLUMNS = [0, 1, 2, 3]
 _GROUPED = re.compile(r"[0-9]{1,3}([,' \u00a0\u202f][0-9]{3})+|[0-9]{1,3}(\.[0-9]{3}){2,}")
 _NUMBER = re.compile(r"[0-9]{1,15}(\.0{1,2})?|[0-9](\.[0-9]+)?[eE]\+?(0?[0-9]|1[0-4])")
 
@@ -38,9 +39,9 @@ class Regions:
 def read_regions(path: str | Path) -> Regions:
     """Read chromosome, start, end and an optional name, with or without a header."""
     lines = ["" if re.match(r"(track|browser)\s", line) else line for line in read_lines(path)]
-    columns = [0, 1, 2, 3]
+    columns = _PLAIN_COLUMNS
     found: list[tuple[str, int, int, str]] = []
-    for row in split_rows(lines, path):
+    for row in _without_row_numbers(split_rows(lines, path)):
         words = Row(row.line, " ".join(row.cells).split())  # if typed with spaces among tabs
         if titled := _titled_columns(row):
             columns = titled
@@ -74,6 +75,24 @@ def region_of(regions: Regions, loci: Loci) -> Integers:
             start, stop = first + np.searchsorted(loci.position[first:end], edges, "right")
             region[start:stop] = i
     return region
+
+
+def _without_row_numbers(rows: list[Row]) -> list[Row]:
+    """R's write.table starts each row with its number, which would pass for the chromosome."""
+    body = [row for row in rows if not row.is_comment and any(map(_position, row.cells[1:]))]
+    titles = next(filter(_titled_columns, rows), None)
+
+    def numbered(row: Row) -> bool:
+        if titles and len(row.cells) != len(titles.cells) + 1:
+            return False
+        columns = (titles and _titled_columns(titles)) or _PLAIN_COLUMNS
+        start, end = (_position(row.cell(column + 1)) for column in columns[1:3])
+        return row.cells[0].isdigit() and start is not None and end is not None and start < end
+
+    if not all(map(numbered, body)):
+        return rows
+    shifted = {row.line: Row(row.line, row.cells[1:]) for row in body}
+    return [shifted.get(row.line, row) for row in rows]
 
 
 def _titled_columns(row: Row) -> list[int] | None:

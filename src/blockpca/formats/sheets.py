@@ -8,7 +8,7 @@ import numpy as np
 
 from blockpca.arrays import Strings
 from blockpca.errors import InputError, counted, some_of
-from blockpca.formats.delimited import Row, read_lines, split_rows, title_key
+from blockpca.formats.delimited import Row, find_delimiter, read_lines, split_rows, title_key
 from blockpca.formats.sample_rows import SampleRows, match_rows
 from blockpca.genotypes.cohort import Samples
 
@@ -28,9 +28,17 @@ class Sheet:
 
 def read_sample_sheet(path: str | Path, samples: Samples, *, untitled: str = "population") -> Sheet:
     """Read a sheet. Without a header, as in a popmap, the column after the names is `untitled`."""
-    table = match_rows(split_rows(read_lines(path), path), samples, path)
+    lines = read_lines(path)
+    table, notes = match_rows(split_rows(lines, path), samples, path), []
     if table.header is None:
         table = _with_unknown_header(table)
+        if table.header is None and find_delimiter(lines) == " ":
+            _refuse_ragged(table, path)
+        elif table.header and not any(map(_titles_population, table.header.cells)):
+            notes.append(
+                f"Line {table.header.line} of {Path(path).name} "
+                f"({some_of(filter(None, table.header.cells))}) is read as its header."
+            )
     titles = _titles(table, untitled)
     row_of = _row_of_each_sample(table, samples, path)
     columns = {}
@@ -41,7 +49,6 @@ def read_sample_sheet(path: str | Path, samples: Samples, *, untitled: str = "po
     by_key = {title_key(title): title for title in reversed(columns)}
     population = next((by_key[key] for key in _POPULATION_TITLES if key in by_key), None)
 
-    notes = []
     if strangers := table.unmatched():
         notes.append(
             f"{Path(path).name} has {counted(len(strangers), 'row')} for samples that the "
@@ -71,6 +78,12 @@ def _with_unknown_header(table: SampleRows) -> SampleRows:
         i for i, row in enumerate(table.rows) if table.sample[i] >= 0 or len(row.cells) >= width
     )
     first, rest = table.rows[start], table.rows[start + 1 :]
+    if start and table.sample[start] >= 0 and table.family_column is None:
+        # R's write.table puts no title above the row names.
+        above = table.rows[start - 1]
+        if len(above.cells) == width - 1 and (width > 2 or _titles_population(above.cells[0])):
+            titles = Row(above.line, ["", *above.cells])
+            return replace(table, header=titles, rows=[first, *rest], sample=table.sample[start:])
     labels = range(table.name_column + 1, len(first.cells))
     is_header = table.sample[start] < 0 and not any(
         first.cells[column] == row.cell(column) for column in labels for row in rest
@@ -80,6 +93,25 @@ def _with_unknown_header(table: SampleRows) -> SampleRows:
     start += is_header
     header = first if is_header else None
     return replace(table, header=header, rows=table.rows[start:], sample=table.sample[start:])
+
+
+def _titles_population(cell: str) -> bool:
+    return title_key(cell) in _POPULATION_TITLES
+
+
+def _refuse_ragged(table: SampleRows, path: str | Path) -> None:
+    """Between spaces, uneven rows mean that a label has been cut in two."""
+    labelled = [
+        row
+        for row, sample in zip(table.rows, table.sample, strict=True)
+        if sample >= 0 and len(row.cells) > table.name_column + 1
+    ]
+    if len({len(row.cells) for row in labelled}) > 1:
+        widest = max(labelled, key=lambda row: len(row.cells))
+        raise InputError(
+            f"{path}, line {widest.line}: '{' '.join(widest.cells)}' has more words than other "
+            "lines. Quote labels that hold spaces, or separate the columns with tabs."
+        )
 
 
 def _titles(table: SampleRows, untitled: str) -> dict[int, str]:

@@ -24,14 +24,15 @@ def not_autosomal(
 
     `chromosome` and `frequency` have an entry per record; a NaN frequency hides the record.
     """
-    named = NAMED
+    # Beside IX, X is a Roman numeral, as in yeast and sticklebacks.
+    named = NAMED - {"x"} if "ix" in keys else NAMED
     if "23" in keys:
         common = np.abs(frequency - 0.5) < 0.45
         numbered = [i for i, key in enumerate(keys) if key.isdigit() and 0 < int(key) < 23]
         tested = [keys.index("23"), *numbered[-CONTROLS:]]
         variants = [np.flatnonzero(common & (chromosome == index)) for index in tested]
         if _first_is_x(variants, store, frequency, samples):
-            named = NAMED | PLINK_CODES
+            named = named | PLINK_CODES
     return np.array([key in named for key in keys])
 
 

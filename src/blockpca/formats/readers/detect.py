@@ -46,6 +46,7 @@ def open_source(path: str) -> Source:
     if text.startswith(b"##") or b"\n#CHROM" in text:
         return open_vcf(path)
     raise InputError(
-        f"{path} is not a VCF, BCF or HapMap file: no header of those starts it (HapMap's reads "
-        "rs#, alleles, chrom, pos and so on). A PLINK fileset is named by its .bed or .pgen."
+        f"{path} is not a VCF, BCF or HapMap file: no header of those starts it (HapMap's begins "
+        "rs#, alleles, chrom, pos, with no column of row numbers before them). "
+        "A PLINK fileset is named by its .bed or .pgen."
     )

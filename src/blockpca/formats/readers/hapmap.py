@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -23,7 +23,9 @@ _SEPARATORS = "\t,;| "
 _ID, _CHROM, _POS = 0, 2, 3
 _FEWEST_COLUMNS = 10
 _HEADINGS = ("rs|snp|marker|id|name", "allele", "chr|contig|scaffold", "pos|bp", "strand")
+_LATER_HEADING = re.compile("strand|assembly|build|cent(er|re)|lsid|panel", re.IGNORECASE)
 _QC_HEADING = re.compile(r"qc([\W_]*code)?\W*", re.IGNORECASE)
+_CALL = re.compile("(?!NA)[ACGTNRYSWKM][/|]?[ACGTN]?", re.IGNORECASE)
 _MAX_LINES_BEFORE_HEADER = 10_000
 _HEAD_BYTES = 2_000
 _ROWS_TO_INSPECT = 50
@@ -81,7 +83,15 @@ def open_hapmap(path: str) -> HapMap | None:
             f"{path}, line {len(before)}: the HapMap header has {len(headings)} columns, and so no "
             "samples after the 10 or 11 fixed ones. Give a file with all columns."
         )
-    columns = _FEWEST_COLUMNS + _has_qc_column(headings, lines, separator)
+    records = (line for line in lines if line.strip() and not line.startswith(b"#"))
+    rows = (_leading_cells(line, separator) for line in records)
+    top = list(islice(rows, _ROWS_TO_INSPECT))
+    if early := _early_sample(headings, top):
+        raise InputError(
+            f"{path}, line {len(before)}: column {early + 1} ({headings[early]}) holds calls, but "
+            "HapMap has 10 or 11 fixed columns before the samples. Add the absent ones, with NA."
+        )
+    columns = _FEWEST_COLUMNS + _has_qc_column(headings, chain(top, rows))
     layout = Layout(ord(separator), columns, _CHROM, _POS, _ID, frozenset(before))
     return HapMap(checked_samples(path, headings[columns:]), layout)
 
@@ -100,16 +110,24 @@ def _header_separator(line: bytes) -> str:
     return ""
 
 
-def _has_qc_column(headings: list[str], lines: Iterator[bytes], separator: str) -> bool:
+def _early_sample(headings: list[str], rows: list[list[str]]) -> int | None:
+    """The first fixed column that has a strange heading and mostly calls under it."""
+    for column in range(_POS + 1, _FEWEST_COLUMNS):
+        calls = sum(bool(_CALL.fullmatch(row[column])) for row in rows if len(row) > column)
+        if 4 * calls > len(rows) and not _LATER_HEADING.search(headings[column]):
+            return column
+    return None
+
+
+def _has_qc_column(headings: list[str], rows: Iterator[list[str]]) -> bool:
     """Whether the eleventh column is a fixed one, by its heading or else by its content."""
     if _QC_HEADING.fullmatch(headings[_FEWEST_COLUMNS]):
         return True
-    records = (line for line in lines if line.strip() and not line.startswith(b"#"))
-    rows = (_leading_cells(line, separator) for line in islice(records, _ROWS_TO_INSPECT))
-    cells = [row[_FEWEST_COLUMNS] for row in rows if len(row) > _FEWEST_COLUMNS]
-    return not any(
-        re.fullmatch("(?!NA)[ACGTNRYSWKM][/|]?[ACGTN]?", c, re.IGNORECASE) for c in cells
-    )
+    # A sample may be NA for any number of rows.
+    for cell in (row[_FEWEST_COLUMNS] for row in rows if len(row) > _FEWEST_COLUMNS):
+        if _CALL.fullmatch(cell) or cell.upper().startswith("QC"):
+            return not _CALL.fullmatch(cell)
+    return True
 
 
 def _leading_cells(line: bytes, separator: str) -> list[str]:

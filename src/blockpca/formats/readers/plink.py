@@ -61,6 +61,9 @@ class Plink:
                 file.seek(_MAGIC_BYTES + length * int(batch[0]))
                 if file.readinto(calls.data) < calls.size:
                     raise self._mismatch(share, variants, "it shrank while it was read")
+            # Writers differ in what they pad a row with, but none varies it.
+            if samples % 4 and np.ptp(calls[:, -1] >> 2 * (samples % 4)):
+                raise self._mismatch(share, variants, "it holds calls of more samples")
             if len(batch) < len(calls):
                 calls = calls[batch - batch[0]]
             _recode_bed(calls.ravel())

@@ -39,6 +39,8 @@ def read_samples(path: str) -> Samples:
     while lines and lines[0][1].startswith(b"#") and not header:
         line = lines.pop(0)[1]
         header = names_text(path, line[1:]).split() if line.startswith((b"#FID", b"#IID")) else []
+    if not header and lines and lines[0][1].upper().split()[:2] == [b"FID", b"IID"]:
+        del lines[0]
     columns = header or _FAM
     if not lines or "IID" not in columns:
         raise InputError(f"{path} names no samples (IID). Export the fileset again.")
