@@ -9,6 +9,7 @@ with job(snakemake, "Projecting the samples"):
         chunks=snakemake.input.chunks,
         stores=snakemake.input.stores,
         settings=snakemake.params.settings,
+        remarks=snakemake.params.notes,
         threads=snakemake.threads,
         folder=Path(snakemake.output.summary).parent,
     )

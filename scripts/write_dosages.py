@@ -8,6 +8,7 @@ with job(snakemake, "Writing the dosages"):
     write_dosages.run(
         chunks=snakemake.input.chunks,
         stores=snakemake.input.stores,
+        notes=snakemake.params.notes,
         threads=snakemake.threads,
         folder=Path(snakemake.output[0]).parent,
     )

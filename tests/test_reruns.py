@@ -76,6 +76,9 @@ def test_changes_rerun_what_they_affect_and_leave_nothing_stale(vcf, tmp_path):
         return {path.name.split(".")[0] for path in out.glob("logs/*")}
 
     assert rules_run({}) == set()
+    assert "dosages.tsv.gz (the matrix)" in succeed(command("convert", copy, out=out))
+    assert rules_run({"report.enabled": "false"}) == {"write_tables", "write_provenance"}
+    assert not (out / "report.html").exists()
     settings = {"outliers.refit": "false", "report.enabled": "false"}
     assert rules_run(settings) == {
         "refine_pca",
@@ -84,7 +87,6 @@ def test_changes_rerun_what_they_affect_and_leave_nothing_stale(vcf, tmp_path):
         "write_model",
         "write_provenance",
     }
-    assert not (out / "report.html").exists()
     assert "convert_chunk" not in rules_run(settings | {"qc.min_maf": 0.2})
     assert (load_run(out).variants["status"] == "low_maf").sum() > 500
 
@@ -121,9 +123,24 @@ def test_the_users_files_are_never_replaced(vcf, tmp_path):
     assert "blockpca did not write" in refusal(command("run", vcf, out=tmp_path))
     assert sheet.read_text() == "sample\nS0001\n"
 
+    out = tmp_path / "converted"
+    succeed(command("convert", vcf, out=out))
+    shutil.copy(sheet, out)
+    assert "holds samples.tsv" in refusal(command("run", vcf, out=out))
+    (tmp_path / "other/work").mkdir(parents=True)
+    (tmp_path / "other/work/config.json").touch()
+    assert "holds work/" in refusal(command("convert", vcf, out=tmp_path / "other"))
+
+
+def test_a_dry_run_lists_jobs_and_writes_no_result(vcf, tmp_path):
+    said = succeed([*command("run", vcf, out=tmp_path), "--", "--dry-run"])
+    assert "select_data" in said and "The files are in" not in said
+    assert not (tmp_path / "pcs.tsv").exists()
+
 
 def test_convert_stops_at_the_dosages(vcf, tmp_path):
-    assert "3,000 used" in succeed(command("convert", vcf, out=tmp_path))
+    said = succeed(command("convert", vcf, out=tmp_path, settings={"qc.min_maf": 0.3}))
+    assert "3,000 used" in said and "does not apply `qc.min_maf`" in said
     written = np.loadtxt(tmp_path / "dosages.tsv.gz", skiprows=1, usecols=range(5, 85))
     np.testing.assert_array_equal(written, simulate.dosages(DESIGN))
     assert not (tmp_path / "pcs.tsv").exists()

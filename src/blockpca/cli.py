@@ -37,11 +37,9 @@ def main() -> NoReturn:
         sys.exit(f"Error: {error}")
     except OSError as error:
         sys.exit(f"Error: cannot use {error.filename or options.out}: {error.strerror}.")
-    forwarded = arguments[ours + 1 :]
-    if _snakemake(options, out, config, forwarded):
-        print(folder.closing_words(out, failed=False))
+    if _snakemake(options, out, config, arguments[ours + 1 :]):
         exit_at_once()
-    cause = folder.closing_words(out, failed=True) or "The workflow stopped. The cause is above."
+    cause = folder.failure(out) or "The workflow stopped. The cause is above."
     sys.exit(f"\nError: {cause}")
 
 
@@ -143,9 +141,12 @@ def _snakemake(options: argparse.Namespace, out: Path, config: Path, forwarded: 
     # Left to itself, the parser would announce our profile.
     with contextlib.redirect_stderr(sys.stderr if forwarded else io.StringIO()):
         parser, parsed = parse_args([*arguments, *forwarded])
-    return args_to_api(parsed, parser)
+    succeeded: bool = args_to_api(parsed, parser)
+    if succeeded and not parsed.dryrun:
+        print(folder.closing_words(out, converted=options.command == "convert"))
+    return succeeded
 
 
 def _worth_showing(out: Path, record: logging.LogRecord) -> bool:
     """Of Snakemake's messages, only trouble that no job has put in plain words."""
-    return record.levelno >= logging.WARNING and not folder.closing_words(out, failed=True)
+    return record.levelno >= logging.WARNING and not folder.failure(out)

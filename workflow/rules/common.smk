@@ -4,7 +4,7 @@ import os
 from functools import cache
 
 import snakemake
-from snakemake.exceptions import WorkflowError
+from snakemake.exceptions import IncompleteCheckpointException, WorkflowError
 
 from blockpca.errors import InputError
 from blockpca.formats.inputs import conversion_seconds, fileset
@@ -68,8 +68,12 @@ def triggers(*keys):
 def cost(stage):
     if stage == "convert":
         return CONVERSION
-    sizes = Sizes.read(checkpoints.select_data.get().output.sizes)
-    return sizes.costs(SETTINGS["pca"]["components"])[stage]
+    try:
+        path = sizes(None)
+    except IncompleteCheckpointException:
+        # A dry run asks before the checkpoint. A real one asks again after it.
+        return Cost(0)
+    return Sizes.read(path).costs(SETTINGS["pca"]["components"])[stage]
 
 
 def shards_of(stage):
@@ -78,6 +82,7 @@ def shards_of(stage):
 
 def shard_files(stage, pattern, enabled=True):
     def files(wildcards):
+        sizes(wildcards)
         count = shards_of(stage) if enabled else 0
         return [WORK / pattern.format(shard) for shard in range(count)]
 
@@ -129,13 +134,17 @@ def results_folder():
     return Path(workflow.pathvars.apply(str(OUT)))
 
 
+def due_outputs():
+    return [path for job in workflow.dag.needrun_jobs() for path in job.output]
+
+
 @cache
 def outdated_results():
     due = set(workflow.dag.needrun_jobs())
     return folder.outdated(
         results_folder(),
         {job.rule.name for job in due},
-        remade=[path for job in due for path in job.output],
+        remade=due_outputs(),
         current=[path for job in set(workflow.dag.jobs) - due for path in job.output],
     )
 
@@ -147,10 +156,14 @@ def start_run():
     except InputError as error:
         raise WorkflowError(str(error)) from None
     folder.remove(outdated_results())
+    folder.take_over(results_folder(), due_outputs())
 
 
 def close_run(failed):
     if failed:
         folder.remove(outdated_results())
-    if not LAUNCHED:
-        print(folder.closing_words(results_folder(), failed=failed), file=sys.stderr)
+    if LAUNCHED:
+        return
+    converted = all(job.rule.name != "write_provenance" for job in workflow.dag.jobs)
+    summary = folder.closing_words(results_folder(), converted=converted)
+    print(folder.failure(results_folder()) if failed else summary, file=sys.stderr)

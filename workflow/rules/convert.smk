@@ -38,5 +38,6 @@ rule write_dosages:
         runtime=minutes_of("convert"),
     params:
         settings=triggers(),
+        notes=settings.ignored_notes(SETTINGS, [], "convert"),
     script:
         "../../scripts/write_dosages.py"

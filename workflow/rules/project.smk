@@ -1,3 +1,15 @@
+PROJECTION_SETTINGS = [
+    "genotypes",
+    "project",
+    "include",
+    "exclude.samples",
+    "exclude.variants",
+    "exclude.regions",
+    "phenotypes",
+    "qc.max_sample_missing",
+]
+
+
 rule project_samples:
     """Place the samples on a saved model's PCs."""
     input:
@@ -19,13 +31,7 @@ rule project_samples:
         mem_mb=memory_of_chunks,
         runtime=minutes_of("convert"),
     params:
-        settings=triggers(
-            "genotypes",
-            "project",
-            "include",
-            "exclude",
-            "phenotypes",
-            "qc.max_sample_missing",
-        ),
+        settings=triggers(*PROJECTION_SETTINGS),
+        notes=settings.ignored_notes(SETTINGS, PROJECTION_SETTINGS, "project"),
     script:
         "../../scripts/project_samples.py"

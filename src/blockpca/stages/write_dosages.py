@@ -7,21 +7,23 @@ from blockpca.formats.summary import entry, funnel, summary
 from blockpca.genotypes.status import VariantStatus, tally
 from blockpca.stages.converted import joined
 from blockpca.stages.write_variants import write_fates
-from blockpca.workflow.folder import DOSAGES
+from blockpca.workflow.folder import CONVERSION_SUMMARY, DOSAGES, SUMMARY
 
 
-def run(*, chunks: list[str], stores: list[str], threads: int, folder: Path) -> None:
+def run(
+    *, chunks: list[str], stores: list[str], notes: list[str], threads: int, folder: Path
+) -> None:
     cohort = joined(chunks, stores)
     write_dosages(folder / DOSAGES, cohort, threads=threads)
-    # A run on the same input has already said more of every record.
-    if (folder / "pcs.tsv").exists():
-        return
     counts, samples = cohort.counts, cohort.store.samples
-    write_fates(folder, cohort.loci, cohort.alleles, counts.status, counts.moments, samples)
     text = summary(
         [entry("Samples", f"{samples:,}"), funnel("Variants", tally(counts.status, VariantStatus))],
-        notes=counts.notes,
+        notes=[*counts.notes, *notes],
         warnings=[],
         files="dosages.tsv.gz (the matrix), variants.tsv.gz (every record)",
     )
-    (folder / "summary.txt").write_text(text, encoding="utf-8")
+    (folder / CONVERSION_SUMMARY).write_text(text, encoding="utf-8")
+    # A run on the same input has already said more of every record.
+    if not (folder / "pcs.tsv").exists():
+        write_fates(folder, cohort.loci, cohort.alleles, counts.status, counts.moments, samples)
+        (folder / SUMMARY).write_text(text, encoding="utf-8")

@@ -14,7 +14,10 @@ from blockpca.errors import InputError, some_of
 
 WORK = "work"
 FAILURE = "failure.txt"
-JOBS_LOCK = "jobs.lock"
+RUN_LOCK, JOBS_LOCK = "run.lock", "jobs.lock"
+# The names of the results that blockpca wrote, or is about to.
+OWNED = "owned.txt"
+SUMMARY, CONVERSION_SUMMARY = "summary.txt", f"{WORK}/conversion.txt"
 DOSAGES = "dosages.tsv.gz"
 _WHOLE_FILE_COVARIATES = ["gapit.txt", "gcta.qcovar", "gemma.txt", "tassel.txt"]
 # By name, since users keep covariates of their own in that folder too.
@@ -38,7 +41,7 @@ RESULTS = [
     "relatives.tsv",
     "report.html",
     "samples.tsv",
-    "summary.txt",
+    SUMMARY,
     "two_stage.tsv",
     "two_stage_pcs.tsv",
     "variants.tsv.gz",
@@ -54,12 +57,38 @@ def check_folder(folder: Path, inputs: Iterable[str]) -> None:
                 f"{path} is an input, and the results in {folder} would replace it. "
                 "Choose another results folder, or copy the file elsewhere."
             )
-    ours = (folder / WORK / JOBS_LOCK).exists() or (folder / "provenance.json").exists()
-    if not ours and (present := sorted(path.name for path in taken if path.exists())):
+    foreign = sorted(_present(folder) - _owned(folder))
+    if not (folder / WORK / RUN_LOCK).exists() and any((folder / WORK).glob("*")):
+        foreign.append(f"{WORK}/")
+    if foreign:
         raise InputError(
-            f"{folder} already holds {some_of(present)}, which blockpca did not write and would "
+            f"{folder} already holds {some_of(foreign)}, which blockpca did not write and would "
             "replace. Choose another results folder."
         )
+
+
+def take_over(folder: Path, outputs: Iterable[str]) -> None:
+    """Record which results are ours, before the jobs with these outputs write any."""
+    due = {Path(output) for output in outputs}
+    names = {name for name in [*RESULTS, DOSAGES] if folder / name in due}
+    if DOSAGES in names:
+        names |= {"variants.tsv.gz", SUMMARY}
+    if names.intersection(COVARIATES):
+        names.update(COVARIATES)
+    record = folder / WORK / OWNED
+    record.with_suffix(".new").write_text("\n".join(sorted(names | _present(folder))))
+    record.with_suffix(".new").replace(record)
+
+
+def _present(folder: Path) -> set[str]:
+    return {name for name in [*RESULTS, DOSAGES] if (folder / name).exists()}
+
+
+def _owned(folder: Path) -> set[str]:
+    with suppress(FileNotFoundError):
+        return set((folder / WORK / OWNED).read_text().split())
+    # Users may delete the work folder of a finished run.
+    return {*RESULTS, DOSAGES} if (folder / "provenance.json").exists() else set()
 
 
 @cache
@@ -67,7 +96,7 @@ def claim(folder: Path) -> None:
     """Hold the folder (an absolute path) until this process ends, however it ends."""
     work = folder / WORK
     work.mkdir(parents=True, exist_ok=True)
-    if not _lock(_opened(work / "run.lock"), fcntl.LOCK_EX | fcntl.LOCK_NB):
+    if not _lock(_opened(work / RUN_LOCK), fcntl.LOCK_EX | fcntl.LOCK_NB):
         raise InputError(
             f"Another blockpca run is using {folder}. Wait for it, or choose another folder."
         )
@@ -99,7 +128,7 @@ def outdated(
         void |= {folder / name for name in RESULTS}
     if "write_tables" in rules:
         void |= {folder / name for name in COVARIATES}
-    if "read_sheet" in rules:
+    if "write_provenance" in rules:
         void.add(folder / "report.html")
     void -= {Path(output) for output in current}
     return [folder / name for name in [*RESULTS, DOSAGES] if folder / name in void]
@@ -124,11 +153,18 @@ def remove(paths: Iterable[Path]) -> None:
                 path.parent.rmdir()
 
 
-def closing_words(folder: Path, *, failed: bool) -> str:
-    """The summary of a run, or why it failed."""
+def closing_words(folder: Path, *, converted: bool) -> str:
+    """The summary of a run, or of a conversion."""
     with suppress(OSError):
-        text = (folder / WORK / FAILURE if failed else folder / "summary.txt").read_text()
-        return text if failed else f"{text}\nThe files are in {folder.absolute()}"
+        text = (folder / (CONVERSION_SUMMARY if converted else SUMMARY)).read_text("utf-8")
+        return f"{text}\nThe files are in {folder.absolute()}"
+    return ""
+
+
+def failure(folder: Path) -> str:
+    """Why the run failed, if a job has said so."""
+    with suppress(OSError):
+        return (folder / WORK / FAILURE).read_text()
     return ""
 
 

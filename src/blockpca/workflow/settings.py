@@ -87,7 +87,7 @@ def input_files(settings: Settings) -> Iterator[tuple[str, str]]:
     """The key and the path of every file that the settings name."""
     for key, rule in described():
         if rule.get("format") == "path":
-            value: Any = reduce(dict.__getitem__, key.split("."), settings)
+            value = _value(settings, key)
             paths = value if isinstance(value, list) else [value] if value else []
             yield from ((key, path) for path in paths)
 
@@ -101,6 +101,22 @@ def subset(settings: Settings, keys: Iterable[str]) -> Settings:
             chosen.get(group, {}) | {name: settings[group][name]} if name else settings[group]
         )
     return chosen
+
+
+def ignored_notes(settings: Settings, used: Iterable[str], command: str) -> list[str]:
+    """A note on the settings that were changed, but lie outside the `used` groups and keys."""
+    used = {"genotypes", "input", "shards", "out", *used}
+    ignored = [
+        f"`{key}`"
+        for key, rule in described()
+        if used.isdisjoint([key, key.partition(".")[0]])
+        and _value(settings, key) != rule["default"]
+    ]
+    return [f"`blockpca {command}` does not apply {', '.join(ignored)}."] if ignored else []
+
+
+def _value(settings: Settings, key: str) -> Any:
+    return reduce(dict.__getitem__, key.split("."), settings)
 
 
 def with_absolute_paths(settings: Settings) -> Settings:
