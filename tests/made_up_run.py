@@ -57,6 +57,7 @@ def made_up_run(*, samples=200, blocks=22, name="odd"):
             verdicts=results.Verdicts(verdict, verdict + f" on {name}", *[ones] * 7),
             structure=3,
             recommended=3,
+            shareable=3,
         ),
         two_stage=results.TwoStageResults(eigenvalue, 0.9 * eigenvalue, 0.9 * ones, pcs),
         blocks=results.BlockResults(

@@ -39,6 +39,7 @@ class ComponentResults:
     verdicts: Verdicts
     structure: int  # how many PCs are significant; may exceed K
     recommended: int  # how many to use in a GWAS; may exceed K
+    shareable: int  # how many the saved model holds
 
     @property
     def covariates(self) -> int:

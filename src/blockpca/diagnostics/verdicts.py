@@ -71,8 +71,8 @@ def judge(fit: Fit, significance: Significance, *, components: int, call_rate: F
             signal = f"the median part has {max(evenness[pc], 0):.0%} of the mean signal"
             return "region", f"It comes from a few parts of the genome: {signal}."
         if not real and significance.p_values[pc] < LEVEL:
-            doubt = "but no gap parts it from the PCs after it"
-            return "noise", f"It is larger than noise alone would be ({chance}), {doubt}."
+            size = f"It is large ({chance}), but no gap parts it from the many PCs after it"
+            return "noise", f"{size}. Distant relatedness and LD make such a slope."
         if not real:
             return "noise", f"It is not among the PCs that stand clear of the noise ({chance})."
         if families[pc]:

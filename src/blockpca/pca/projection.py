@@ -13,6 +13,8 @@ JOINT_COMPONENTS = 32
 # With fewer calls per component than this, a sample gets no PCs.
 MIN_CALLS_PER_COMPONENT = 2
 DUPLICATE_WEIGHT = 0.7
+# Loadings that span much more of one sample's variation give its genotypes back by rounding.
+MAX_SHARED_LEVERAGE = 0.7
 # Multiples of a stranger's expected mean square on the noise PCs. Chance often reaches the first,
 # and seldom the second.
 DOUBTFUL_EXCESS, CLEAR_EXCESS = 1.5, 2.5
@@ -35,6 +37,9 @@ class Axes:
     completeness: Floats
     shrinkage: Floats  # (k,) in (0, 1]
 
+    def leading(self, count: int) -> "Axes":
+        return Axes(self.loadings[:, :count], self.completeness[:count], self.shrinkage[:count])
+
 
 @dataclass(frozen=True)
 class NoiseAxes:
@@ -51,6 +56,11 @@ class Kin:
     projected: Integers  # index among the projected samples
     fitted: Integers  # index among the fitted samples
     kinship: Floats
+
+
+def shareable_axes(vectors: Floats) -> int:
+    """How many of the unit `vectors` (fitted, k), from the first, have loadings fit to share."""
+    return int(np.sum(np.cumsum(vectors**2, axis=1).max(axis=0) <= MAX_SHARED_LEVERAGE))
 
 
 def least_squares_scores(samples: Incomplete, loadings: Floats) -> tuple[Floats, Floats]:

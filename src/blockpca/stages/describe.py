@@ -125,6 +125,11 @@ def warnings(
             f"The structure goes on past PC{count}. "
             f"Set `pca.components={components.recommended}` to get all of it."
         )
+    if components.shareable < count:
+        said.append(
+            f"model.npz holds only {counted(components.shareable, 'PC')}, since more would give "
+            "away a fitted sample's genotypes. loadings.tsv.gz holds all, so do not share it."
+        )
     if not findings.stable:
         said.append("The last round still flagged samples, and those stayed in the fit.")
     return said + table.warnings()

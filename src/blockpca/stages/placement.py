@@ -15,6 +15,7 @@ from blockpca.pca.projection import (
     Kin,
     NoiseAxes,
     least_squares_scores,
+    shareable_axes,
     unshrunk_with_kin,
 )
 from blockpca.rounds import Round
@@ -31,16 +32,15 @@ def axes_of(loadings: Floats, shrinkage: Floats, *, call_rate: Floats) -> Axes:
 def noise_axes(last: Round, axes: Axes) -> NoiseAxes:
     """PCs past the structure.
 
-    There are none if no PC shrinks much, or if strangers would score on them like fitted samples.
+    There are none if the model could not share them, if no PC shrinks much, or if strangers would
+    score on them like fitted samples.
     """
     reported = len(axes.shrinkage)
     spectrum, fitted = last.fit.spectrum, len(last.matrix.rows)
-    # Late PCs are the purest noise, but a small fit has none to spare past the reported ones.
-    late = min(max(COLUMNS, reported), len(spectrum.eigenvalues) - COLUMNS)
-    start = max(late, last.significance.structure)
-    stop = min(start + COLUMNS, len(spectrum.eigenvalues))
-    enough = stop - start >= min(COLUMNS, len(spectrum.eigenvalues)) / 2
-    if enough and axes.shrinkage.min() < SLIGHT_SHRINKAGE:
+    start = max(COLUMNS, reported, last.significance.structure)
+    both = np.hstack([spectrum.vectors[:, :reported], spectrum.vectors[:, start : start + COLUMNS]])
+    stop = start + shareable_axes(both) - reported
+    if stop - start >= COLUMNS // 2 and axes.shrinkage.min() < SLIGHT_SHRINKAGE:
         variances = spectrum.eigenvalues[start:stop] / fitted
         held_out = leave_one_out_scores(spectrum, stop, every=-(-fitted // HELD_OUT_SAMPLES))
         stranger = float(np.mean(held_out[:, start:] ** 2 / variances))

@@ -36,10 +36,21 @@ TELLING_SHARE = 0.15
 
 
 def run(
-    *, chunks: list[str], stores: list[str], settings: dict[str, Any], threads: int, folder: Path
+    *,
+    chunks: list[str],
+    stores: list[str],
+    settings: dict[str, Any],
+    remarks: list[str],
+    threads: int,
+    folder: Path,
 ) -> None:
     options, source = settings["project"], some_of(settings["genotypes"])
     model, cohort = load_model(options["model"]), joined(chunks, stores)
+    if not len(model.eigenvalues):
+        raise InputError(
+            f"{options['model']} holds no PC, since its first rests on one sample. "
+            "Fit the reference again without that sample."
+        )
     # The model has already chosen the chromosomes.
     held, status, notes = wanted(
         cohort, settings["include"], settings["exclude"] | {"chromosomes": []}
@@ -79,7 +90,7 @@ def run(
     ]
     text = summary(
         entries,
-        notes=[*cohort.counts.notes, *notes],
+        notes=[*cohort.counts.notes, *notes, *remarks],
         warnings=table.warnings(),
         files="pcs.tsv (the PCs), samples.tsv, variants.tsv.gz, covariates/ (for the GWAS)",
     )

@@ -16,7 +16,7 @@ from blockpca.genotypes.packed import PackedMatrix, standardisation
 from blockpca.genotypes.panel import join_panels
 from blockpca.genotypes.qc import Selection, require_variants
 from blockpca.genotypes.status import SampleStatus, VariantStatus, tally
-from blockpca.pca.projection import Axes
+from blockpca.pca.projection import Axes, shareable_axes
 from blockpca.pca.two_stage import inner_products, merge_scores
 from blockpca.results import ComponentResults, FitResults, RunResults, TwoStageResults
 from blockpca.rounds import Options, Round, fit_in_rounds
@@ -184,6 +184,7 @@ def _components(
         verdicts,
         last.significance.structure,
         recommended_components(verdicts, last.significance),
+        shareable_axes(final.scores / np.sqrt(values)),
     )
 
 

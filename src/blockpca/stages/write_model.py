@@ -34,8 +34,9 @@ def run(*, cohort: str, plan: str, results: str, fit: str, sheet: list[str], fol
     labels = (
         labelled.columns[labelled.population] if labelled.population else np.full(len(in_fit), "")
     )
+    saved = components.shareable
     populations = fit_populations(
-        fitted.held_out_pcs[:, : max(components.structure, 1)], labels[in_fit]
+        fitted.held_out_pcs[:, : max(min(components.structure, saved), 1)], labels[in_fit]
     )
     model = Model(
         FORMAT_VERSION,
@@ -43,10 +44,10 @@ def run(*, cohort: str, plan: str, results: str, fit: str, sheet: list[str], fol
         alleles,
         fitted.mean[used],
         fitted.factor[used],
-        axes,
+        axes.leading(saved),
         replace(fitted.noise, loadings=fitted.noise.loadings[used]),
-        components.eigenvalue,
-        components.covariates,
+        components.eigenvalue[:saved],
+        min(components.covariates, saved),
         populations,
     )
     records.save(folder / "model.npz", model)
