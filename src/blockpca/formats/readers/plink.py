@@ -25,6 +25,7 @@ from blockpca.threads import in_order
 
 _MAGIC_BYTES = 3
 _SAMPLE_MAJOR, _PGEN_HARD_CALLS, _PGEN_VARIABLE = 0x00, 0x02, 0x10
+_BED_HET = 0b10
 RowReader = Callable[[Integers], Rows]
 
 
@@ -61,8 +62,8 @@ class Plink:
                 file.seek(_MAGIC_BYTES + length * int(batch[0]))
                 if file.readinto(calls.data) < calls.size:
                     raise self._mismatch(share, variants, "it shrank while it was read")
-            # Writers differ in what they pad a row with, but none varies it.
-            if samples % 4 and np.ptp(calls[:, -1] >> 2 * (samples % 4)):
+            # Writers pad a row alike, and swapping alleles turns no padding into a heterozygote.
+            if samples % 4 and 0 < np.mean(calls[:, -1] >> 2 * (samples % 4) & 3 == _BED_HET) < 1:
                 raise self._mismatch(share, variants, "it holds calls of more samples")
             if len(batch) < len(calls):
                 calls = calls[batch - batch[0]]
