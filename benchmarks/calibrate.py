@@ -28,7 +28,7 @@ from blockpca import simulate
 POOL_SEED = 1
 # What Debian puts on PATH under this name is a Perl script with other options.
 DEBIAN_SMARTPCA = "/usr/lib/eigensoft/smartpca"
-SMARTPCA_MAX_SIZE = 1_000
+SMARTPCA_MAX_SIZE = 3_000
 SHARE_STEPS = (0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1.0)
 TRIALS, ALLOWED_MISSES = 10, 1
 

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from public_cohorts import bed_dosages
 from refits import axes, refit_influence
+from scipy.linalg import orthogonal_procrustes
 
 from blockpca import simulate
 from blockpca.diagnostics import deletion
@@ -31,13 +32,13 @@ def cohort(*sizes, variants=3000, **design):
     )
 
 
-def projected_and_fitted(new, table, components):
+def projected_and_fitted(new, table, components, structure):
     """New rows on the PCs of the table, corrected for shrinkage; and the table's own scores."""
     mean, spectrum = table.mean(axis=0), spectrum_of(table)
     scores = spectrum.scores[:, :components]
     loadings = (table - mean).T @ (scores / spectrum.eigenvalues[:components])
     return (new - mean) @ loadings / shrinkage(
-        spectrum, leave_one_out_scores(spectrum, components)
+        spectrum, leave_one_out_scores(spectrum, components, structure=structure)
     ), scores
 
 
@@ -90,10 +91,10 @@ def test_a_row_that_alone_spans_a_chosen_dimension():
 
 def test_batches_change_nothing(monkeypatch):
     spectrum = spectrum_of(cohort(30, 30, variants=300))
-    whole = score_influence(spectrum, [0, 1]), leave_one_out_scores(spectrum, 2)
+    whole = score_influence(spectrum, [0, 1]), leave_one_out_scores(spectrum, 2, structure=2)
     monkeypatch.setattr(deletion, "BATCH_VALUES", 1000)
     np.testing.assert_allclose(score_influence(spectrum, [0, 1]), whole[0], 1e-9)
-    np.testing.assert_allclose(leave_one_out_scores(spectrum, 2), whole[1], 1e-9)
+    np.testing.assert_allclose(leave_one_out_scores(spectrum, 2, structure=2), whole[1], 1e-9)
 
 
 def test_the_approximation_is_the_limit_for_many_samples():
@@ -114,8 +115,8 @@ def test_folding_the_tail_keeps_influence_and_shrinkage():
     errors = np.abs(score_influence(folded, [0, 1]) / score_influence(whole, [0, 1]) - 1)
     assert np.median(errors) < 0.05 and errors.max() < 0.25
     np.testing.assert_allclose(
-        shrinkage(folded, leave_one_out_scores(folded, 2)),
-        shrinkage(whole, leave_one_out_scores(whole, 2)),
+        shrinkage(folded, leave_one_out_scores(folded, 2, structure=2)),
+        shrinkage(whole, leave_one_out_scores(whole, 2, structure=2)),
         0.005,
     )
 
@@ -127,9 +128,12 @@ def test_leave_one_out_scores_equal_projection_on_a_refit():
     for row in range(len(table)):
         rest = np.delete(table, row, axis=0)
         new = axes(rest)[1][:, :2]
-        expected.append((table[row] - rest.mean(axis=0)) @ new * np.sign(np.diag(new.T @ loadings)))
+        back = orthogonal_procrustes(new, loadings / np.linalg.norm(loadings, axis=0))[0]
+        expected.append((table[row] - rest.mean(axis=0)) @ new @ back)
     spread = np.std(expected)
-    np.testing.assert_allclose(leave_one_out_scores(spectrum, 2), expected, atol=0.05 * spread)
+    np.testing.assert_allclose(
+        leave_one_out_scores(spectrum, 2, structure=2), expected, atol=0.05 * spread
+    )
 
 
 def test_a_foreigner_has_no_place_on_its_own_pc_but_keeps_the_next():
@@ -137,25 +141,35 @@ def test_a_foreigner_has_no_place_on_its_own_pc_but_keeps_the_next():
     table[-1] *= 1.5
     spectrum = spectrum_of(table)
     assert spectrum.vectors[-1, 0] ** 2 > 0.9
-    left_out = leave_one_out_scores(spectrum, 2)
+    left_out = leave_one_out_scores(spectrum, 2, structure=2)
     assert abs(left_out[-1, 0]) < 0.02 * spectrum.scores[-1, 0]
     assert abs(left_out[-1, 1]) < np.abs(left_out[:-1, 1]).max()
-    assert shrinkage(spectrum, leave_one_out_scores(spectrum, 1))[0] > 0.3
+    assert shrinkage(spectrum, leave_one_out_scores(spectrum, 1, structure=2))[0] > 0.3
 
 
 def test_shrinkage_restores_the_spread_of_tied_and_noise_pcs():
     table = cohort(*[120] * 5, fst=0.02)
-    projected, fitted = projected_and_fitted(table[1::2], table[::2], 10)
+    projected, fitted = projected_and_fitted(table[1::2], table[::2], 10, 4)
     ratios = projected.std(axis=0) / fitted.std(axis=0)
-    # Chance decides the order of tied PCs, and with it which one is stretched.
-    assert ratios[:4].mean() == pytest.approx(1, abs=0.02)
-    np.testing.assert_allclose(ratios[:4], 1, atol=0.12)
+    np.testing.assert_allclose(ratios[:4], 1, atol=0.06)
     np.testing.assert_allclose(ratios[4:], 1, atol=0.25)
+
+
+@pytest.mark.parametrize(("groups", "size", "fst"), [(5, 20, 0.1), (8, 25, 0.05), (16, 20, 0.1)])
+def test_equal_populations_are_projected_onto_themselves(groups, size, fst):
+    table = cohort(*[3 * size] * groups, variants=12_000, fst=fst)
+    fitted = np.arange(len(table)) % 3 == 0
+    count = min(groups - 1, 10)
+    both = projected_and_fitted(table[~fitted], table[fitted], count, groups - 1)
+    new, old = (scores.reshape(groups, -1, count).mean(axis=1) for scores in both)
+    np.testing.assert_allclose((new * old).sum(axis=0) / (old**2).sum(axis=0), 1, atol=0.05)
 
 
 def test_shrinkage_of_a_small_fit_does_not_depend_on_the_components_asked_for():
     spectrum = spectrum_of(cohort(5, 5, fst=0.05))
-    one, every = (shrinkage(spectrum, leave_one_out_scores(spectrum, count)) for count in (1, 9))
+    one, every = (
+        shrinkage(spectrum, leave_one_out_scores(spectrum, count, structure=2)) for count in (1, 9)
+    )
     assert every[0] == pytest.approx(one[0], rel=0.05)
     assert every[1:].max() < 0.2
 
@@ -164,11 +178,11 @@ def test_shrinkage_of_a_small_fit_does_not_depend_on_the_components_asked_for():
 def test_tiny_fits_give_usable_numbers(shape):
     spectrum = spectrum_of(np.random.default_rng(3).standard_normal(shape))
     rank = len(spectrum.eigenvalues)
-    factors = shrinkage(spectrum, leave_one_out_scores(spectrum, rank))
+    factors = shrinkage(spectrum, leave_one_out_scores(spectrum, rank, structure=2))
     assert ((factors > 0) & (factors <= 1)).all()
     for count in (0, 1, rank):
         assert np.isfinite(score_influence(spectrum, range(count))).all()
-        assert np.isfinite(leave_one_out_scores(spectrum, count)).all()
+        assert np.isfinite(leave_one_out_scores(spectrum, count, structure=2)).all()
 
 
 def king_kinship(dosages):
@@ -187,7 +201,7 @@ def test_projected_hapmap_populations_land_on_the_fitted_ones(real_data):
     while (relatives := related[:, kept].sum(axis=1) * kept).any():
         kept[relatives.argmax()] = False
     new &= ~related[:, kept].any(axis=1)
-    projected, fitted = projected_and_fitted(table[new], table[kept], 10)
+    projected, fitted = projected_and_fitted(table[new], table[kept], 10, 6)
     groups = pd.DataFrame(fitted).groupby(labels[kept])
     means, new_means = groups.mean(), pd.DataFrame(projected).groupby(labels[new]).mean()
     structured = np.flatnonzero(groups.transform("mean").var(ddof=0) > fitted.var(axis=0) / 2)

@@ -10,6 +10,7 @@ from stores import store_of
 from blockpca import simulate
 from blockpca.genotypes import ld, ld_window
 from blockpca.genotypes import store as store_module
+from blockpca.genotypes.clones import without_surplus_copies
 from blockpca.genotypes.ld_limit import applied_r2
 
 
@@ -147,3 +148,12 @@ def test_dense_data_keep_no_linked_pair_and_as_many_as_plink(real_data, plink2, 
     subprocess.run([plink2, *arguments.split()], cwd=tmp_path, check=True, capture_output=True)
     theirs = (tmp_path / "plink2.prune.in").read_text().split()
     assert len(found.kept) == pytest.approx(len(theirs), rel=0.1)
+
+
+def test_a_large_clone_counts_once_and_a_pair_twice(tmp_path):
+    dosages = simulate.dosages(simulate.Design(simulate.populations(100, 100), 3000, fst=0.2))
+    dosages = dosages[:, [*range(200), *[3] * 40, *[150] * 12, 7]]
+    dosages[np.random.default_rng(0).random(dosages.shape) < 0.003] = 1
+    store = store_of(dosages, tmp_path / "store")
+    kept = without_surplus_copies(store, np.arange(3000), np.arange(253) != 0)
+    assert np.flatnonzero(~kept).tolist() == [0, *range(200, 252)]

@@ -142,6 +142,36 @@ def test_inbred_lines_are_no_outliers(three_groups):
     assert judged(2 * gametes(three_groups)) == {}
 
 
+@pytest.mark.parametrize("whole", [True, False])
+@pytest.mark.parametrize("inbred", [15, 60])
+def test_many_inbred_samples_among_outbred_ones_stay_and_hide_no_foreigner(inbred, whole):
+    calls = cohort(populations(150, 150), (0, 0, 1), (0, 0, 1))
+    lines = slice(0, 5 * inbred, 5)
+    calls[:, lines] = 2 * gametes(calls[:, lines])
+    assert list(judged(calls, whole=whole)) == [300, 301]
+
+
+def test_a_lone_inbred_sample_is_flagged_for_what_it_is(three_groups):
+    three_groups[:, 7] = 2 * gametes(three_groups[:, 7])
+    ((sample, reason),) = judged(three_groups).items()
+    assert sample == 7 and "as if inbred" in reason
+
+
+def test_a_drifted_isolate_is_no_family():
+    ancestry = populations(300, 5)
+    calls = dosages(Design(ancestry, 10_000, fst=np.array([1e-4, 0.06])))
+    assert list(judged(calls)) == list(range(300, 305))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_miscalls_in_one_family_flag_nobody(seed):
+    random, parents = np.random.default_rng(seed), cohort(populations(2), seed=seed)[:1000]
+    calls = np.column_stack([gametes(parents, child).sum(axis=1) for child in range(150)])
+    wrong = random.random(calls.shape) < 0.002
+    calls[wrong] = random.integers(0, 3, wrong.sum())
+    assert judged(calls) == {}
+
+
 def test_runs_of_homozygosity_are_no_foreign_ancestry(three_groups):
     runs = np.isin(CHROMOSOME, [2, 9, 15, 20])
     three_groups[runs, 7] = 2 * gametes(three_groups[runs, 7])
@@ -201,6 +231,12 @@ def test_a_miscoded_stretch_is_named(three_groups, blocks, true):
 
 def test_influence_is_over_the_real_pcs(three_groups):
     fit = dense_fit(three_groups)
-    outliers = find_outliers(fit, assess(fit), call_rate=np.ones(300), max_group=5)
+    outliers = find_outliers(
+        fit,
+        assess(fit),
+        call_rate=np.ones(300),
+        max_group=5,
+        alt_frequency=three_groups.mean(axis=1) / 2,
+    )
     assert outliers.components == 2
     assert np.array_equal(outliers.influence, score_influence(fit.spectrum, [0, 1]))

@@ -83,6 +83,14 @@ def test_one_locus_is_not_structure():
     assert assess(fit).structure == 0
 
 
+@pytest.mark.parametrize("chromosomes", [5, 10, 12])
+def test_the_chromosomes_of_a_cross_are_not_structure(chromosomes):
+    switches = np.random.default_rng(0).random((chromosomes, 60, 300, 2)) < 0.8 / 60
+    switches[:, 0] = np.random.default_rng(1).random((chromosomes, 300, 2)) < 0.5
+    f2 = (switches.cumsum(axis=1) % 2).sum(axis=3).reshape(-1, 300)
+    assert assess(dense_fit(f2, chromosomes=chromosomes)).structure == 0
+
+
 def test_a_spectrum_without_a_step_still_has_real_pcs():
     design = Design(populations(*[6] * 60), 4_000, fst=np.linspace(0.005, 0.2, 60))
     assert 15 <= assess(dense_fit(dosages(design))).structure < 60

@@ -63,6 +63,7 @@ class Findings:
     regions: list[Region] = field(default_factory=list)
     fits: int = 1
     influence_components: int = 0
+    inbred_components: list[int] = field(default_factory=list)  # of the last fit
     stable: bool = True
 
 
@@ -116,6 +117,7 @@ def _flag(
     )
     findings.influence[rows] = outliers.influence
     findings.influence_components = outliers.components
+    findings.inbred_components = outliers.inbred_components
     if not options.refine and current.two_stage:
         merged = current.two_stage.spectrum
         components = range(min(outliers.components, len(merged.eigenvalues)))

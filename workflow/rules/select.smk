@@ -70,7 +70,7 @@ rule prune_variants:
         mem_mb=memory_of("prune"),
         runtime=minutes_of("prune", sharded=True),
     params:
-        settings=triggers("ld.r2", "ld.window_kb"),
+        settings=triggers("ld.r2", "ld.window_kb", "kinship.enabled"),
         shards=lambda wildcards: shards_of("prune"),
     script:
         "../../scripts/prune_variants.py"

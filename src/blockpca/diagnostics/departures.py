@@ -8,6 +8,7 @@ import numpy as np
 
 from blockpca.arrays import Floats, Integers
 from blockpca.diagnostics.folds import fold_parts, fold_sizes
+from blockpca.diagnostics.inbreeding import Inbreeding
 from blockpca.diagnostics.isolation import Places
 from blockpca.diagnostics.neighbours import Neighbours
 from blockpca.diagnostics.robust import deviation
@@ -38,34 +39,60 @@ class Departure:
     folds: Floats  # (folds,) each fold's part in the rarity, or else in the distance
 
 
+@dataclass(frozen=True)
+class RareAlleles:
+    """The part of a squared norm that is linear in the dosages: an excess of rare alleles.
+
+    It grows in step with a share of foreign ancestry, and inbreeding leaves it alone.
+    """
+
+    weights: Floats  # (p,) on the standardised dosages
+    parts: Floats  # (n, folds) corrected for the call rate
+
+    @property
+    def step(self) -> float:
+        """What one of the alleles that dominate the sum adds to it."""
+        return float(np.sum(self.weights**4) / (np.sum(self.weights**2) or 1))
+
+
+def count_rare_alleles(fit: Fit, alt_frequency: Floats, call_rate: Floats) -> RareAlleles:
+    f = np.where(fit.layout.used, alt_frequency, 0.5)
+    weights = (1 - 2 * f) / np.sqrt(2 * f * (1 - f))
+    parts = fold_parts(fit, lambda matrix, columns: matrix.times(weights[columns, None]))
+    return RareAlleles(weights, parts / call_rate[:, None])
+
+
 def find_departures(
     fit: Fit,
     places: Places,
     neighbours: Neighbours | None,
     call_rate: Floats,
-    alt_frequency: Floats | None,
+    *,
+    rare: RareAlleles,
+    inbreeding: Inbreeding,
 ) -> dict[int, Departure]:
     """By sample. Without real PCs there are no `neighbours`, and the cohort takes their place."""
     if fit.layout.used.sum() < MIN_VARIANTS:
         return {}
-    weights = np.zeros(0) if alt_frequency is None else rarity_weights(fit, alt_frequency)
-    limit = threshold(len(call_rate), weights)
+    limit = threshold(len(call_rate), rare.weights)
     slack = MISSING_SLACK * np.abs(call_rate - np.median(call_rate)) * np.median(places.norms)
 
-    def standardised(values: Floats) -> Floats:
-        return _standard_excess(values, neighbours, call_rate, slack / call_rate)
+    def standardised(values: Floats, step: float) -> Floats:
+        excess, spread = _excess(values, neighbours)
+        # Where most samples have none of a few rare alleles, a median deviation misses them.
+        spread = np.maximum(spread, step) * inbreeding.noise
+        widening = np.maximum(np.median(call_rate) / call_rate, 1)
+        spread = np.sqrt(spread**2 * widening + (slack / call_rate) ** 2)
+        return np.divide(excess, spread, out=np.zeros(len(values)), where=spread > 0)
 
-    distance = standardised(places.residuals)
-    rarity: Floats = np.zeros(len(call_rate))
-    found = {}
-    if weights.any():
-        vectors = fit.spectrum.vectors[:, : places.scores.shape[1]]
-        parts = fold_parts(fit, lambda matrix, columns: matrix.times(weights[columns, None]))
-        parts = (parts - vectors @ (vectors.T @ parts)) / call_rate[:, None]
-        rarity = standardised(parts.sum(axis=1))
-        rich = np.flatnonzero(rarity > limit)
-        for i, folds in zip(rich.tolist(), _fold_excess(parts, rich, neighbours), strict=True):
-            found[i] = Departure(rarity[i], distance[i] if distance[i] > limit else 0.0, folds)
+    # Two copies of a rare allele add four times as much to a squared norm as one.
+    distance = standardised(places.residuals, 4 * rare.step)
+    vectors, rates = fit.spectrum.vectors[:, places.components], call_rate[:, None]
+    parts = rare.parts - vectors @ (vectors.T @ (rare.parts * rates)) / rates
+    rarity, found = standardised(parts.sum(axis=1), rare.step), {}
+    rich = np.flatnonzero(rarity > limit)
+    for i, folds in zip(rich.tolist(), _fold_excess(parts, rich, neighbours), strict=True):
+        found[i] = Departure(rarity[i], distance[i] if distance[i] > limit else 0.0, folds)
 
     distant = np.flatnonzero((distance > limit) & (rarity <= limit))
     if len(distant):
@@ -75,16 +102,6 @@ def find_departures(
         for i, folds in zip(distant[kept].tolist(), excess[kept], strict=True):
             found[i] = Departure(0.0, distance[i], folds)
     return found
-
-
-def rarity_weights(fit: Fit, alt_frequency: Floats) -> Floats:
-    """Weights (p,) that sum a sample's standardised dosages to its excess of rare alleles.
-
-    That is the part of the squared norm that is linear in the dosage. So it grows in step with
-    a share of foreign ancestry, and inbreeding leaves it alone.
-    """
-    f = np.where(fit.layout.used, alt_frequency, 0.5)
-    return np.asarray((1 - 2 * f) / np.sqrt(2 * f * (1 - f)))
 
 
 def threshold(samples: int, weights: Floats) -> float:
@@ -98,9 +115,8 @@ def threshold(samples: int, weights: Floats) -> float:
     return math.sqrt(freedom * math.expm1(normal**2 / freedom)) + skew * (normal**2 - 1) / 6
 
 
-def _standard_excess(
-    values: Floats, neighbours: Neighbours | None, call_rate: Floats, slack: Floats
-) -> Floats:
+def _excess(values: Floats, neighbours: Neighbours | None) -> tuple[Floats, Floats]:
+    """Each value's excess over the neighbours' median, and the deviation of such excesses."""
     if neighbours is None:
         excess, spread = values - np.median(values), deviation(values, axis=0)
     else:
@@ -112,8 +128,7 @@ def _standard_excess(
         # A minority that is only just large enough fills only the closest places.
         closest = around[:, : max(neighbours.rank, MIN_CLOSEST)]
         excess = np.minimum(excess, values - np.median(closest, axis=1))
-    spread = np.sqrt(spread**2 * np.maximum(np.median(call_rate) / call_rate, 1) + slack**2)
-    return np.divide(excess, spread, out=np.zeros(len(values)), where=spread > 0)
+    return excess, spread
 
 
 def _fold_excess(parts: Floats, samples: Integers, neighbours: Neighbours | None) -> Floats:

@@ -77,14 +77,18 @@ def approximate_influence(spectrum: Spectrum, components: Sequence[int]) -> Infl
     )
 
 
-def leave_one_out_scores(spectrum: Spectrum, components: int, *, every: int = 1) -> Floats:
+def leave_one_out_scores(
+    spectrum: Spectrum, components: int, *, structure: int, every: int = 1
+) -> Floats:
     """Where `every`-th sample lands (n / every, components) when projected on the fit without it.
 
-    A deletion can turn or swap near-tied PCs, so each new PC's squared score is shared among the
-    old PCs by their squared cosines with it. On a PC that a sample makes alone, it lands near 0.
+    A deletion can turn or swap near-tied PCs. Within the first `structure` PCs, which are real,
+    the sample's new scores are turned back. Noise PCs have no direction to turn back to, so there
+    each new squared score is shared out by the squared cosines. On a PC that a sample makes
+    alone, it lands near 0.
     """
     samples, pairs = spectrum.vectors.shape
-    window = min(components + SPARE_COMPONENTS, pairs)
+    window = min(max(components, structure) + SPARE_COMPONENTS, pairs)
     # The others span n - 2 dimensions. One more would be the sample's own residual, and no PC.
     refitted = min(window, samples - 2)
     if components == 0 or refitted == 0:
@@ -95,9 +99,11 @@ def leave_one_out_scores(spectrum: Spectrum, components: int, *, every: int = 1)
         # The part of a new PC that left the window is shared out too, unless that is most of it.
         shared = batch.energies / np.maximum(turns.sum(axis=1), 0.5)
         side = np.einsum("ji,jri->ir", batch.energies, batch.inverses[:, :components])
-        parts.append(
-            np.copysign(np.einsum("ji,jri->ir", shared, turns[:, :components]) ** 0.5, side)
-        )
+        sizes = np.einsum("ji,jri->ir", shared, turns[:, :components]) ** 0.5
+        real = slice(min(structure, components))
+        stayed = np.maximum(turns[:, real].sum(axis=0), 0.5)
+        sizes[:, real] = side[:, real] * np.sqrt(batch.poles.weights[real] / stayed).T
+        parts.append(np.copysign(sizes, side))
     unit = np.sqrt(spectrum.eigenvalues[0] * samples / (samples - 1))
     return np.concatenate(parts) * np.copysign(unit, spectrum.vectors[::every, :components])
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from blockpca.arrays import Floats, Integers, Mask
+from blockpca.diagnostics.inbreeding import Inbreeding
 from blockpca.diagnostics.neighbours import Neighbours, count_within
 from blockpca.diagnostics.robust import deviation
 from blockpca.diagnostics.significance import Significance
@@ -29,6 +30,7 @@ FAMILY_SHARE = 0.25
 class Places:
     """Where the samples would lie in K real PCs if all their calls were made."""
 
+    components: Integers  # (K,) from 0
     scores: Floats  # (n, K)
     norms: Floats  # (n,) squared distance from the mean
     points: Floats  # (n, K) scores less the sample's pull on the PC, so noise is alike on all PCs
@@ -47,16 +49,19 @@ class Isolation:
     folds: Floats  # (folds,) each fold's part in that distance
 
 
-def find_places(spectrum: Spectrum, significance: Significance, call_rate: Floats) -> Places:
-    values = spectrum.eigenvalues[: significance.structure]
-    scores = spectrum.vectors[:, : len(values)] * np.sqrt(values)
+def find_places(
+    spectrum: Spectrum, significance: Significance, inbreeding: Inbreeding, call_rate: Floats
+) -> Places:
+    values = spectrum.eigenvalues[inbreeding.components]
+    scores = spectrum.vectors[:, inbreeding.components] * np.sqrt(values)
     pull = (spectrum.squared_norms - np.sum(scores**2, axis=1))[:, None] / values
     scores /= call_rate[:, None]
     points = scores * (1 - np.minimum(pull, 1))
     variance = np.median(spectrum.squared_norms) / significance.effective_markers
     slack = MISSING_SLACK * (1 - call_rate) * np.linalg.norm(points, axis=1)
-    noise = np.sqrt(variance / call_rate + slack**2)
-    return Places(scores, spectrum.squared_norms / call_rate, points, noise)
+    noise = np.sqrt(variance / call_rate + slack**2) * inbreeding.noise
+    norms = spectrum.squared_norms / call_rate - inbreeding.excess
+    return Places(inbreeding.components, scores, norms, points, noise)
 
 
 def find_isolated(
@@ -81,7 +86,8 @@ def find_isolated(
     alone = (reach[far] > radii) & (count_within(points[far], radii, points) <= max_group)
     # The references may under-represent a minority, and so place its members' anchors outside it.
     alone &= count_within(points[far], WELL_WITHIN * reach[far], points) <= neighbours.group_size
-    return np.asarray(far[alone & ~_is_family(places, neighbours, far)])
+    isolated: Integers = far[alone]
+    return isolated[~_is_family(places, neighbours, isolated, WELL_WITHIN * reach[isolated])]
 
 
 def describe_isolated(
@@ -90,16 +96,16 @@ def describe_isolated(
     """By sample. This costs about a pass over the data, unless nobody is isolated."""
     if not len(isolated):
         return {}
-    scores, found = fit.fold_scores(places.points.shape[1]), {}
+    scores, found = fit.fold_scores(places.components[-1] + 1), {}
     offsets = _offsets(places.points, neighbours, isolated)
     for i, crowd, offset in zip(
         isolated.tolist(), neighbours.crowds(isolated), offsets, strict=True
     ):
         both = np.r_[i, crowd]
-        along = scores[:, both] @ offset / call_rate[both]
+        along = scores[:, both][:, :, places.components] @ offset / call_rate[both]
         gap = np.linalg.norm(offset) / places.noise[i]
         folds = along[:, 0] - np.median(along[:, 1:], axis=1)
-        found[i] = Isolation(int(np.abs(offset).argmax()), float(gap), folds)
+        found[i] = Isolation(int(places.components[np.abs(offset).argmax()]), float(gap), folds)
     return found
 
 
@@ -113,14 +119,23 @@ def _bearings(points: Floats, neighbours: Neighbours, samples: Integers) -> Floa
     return np.asarray(offsets / np.maximum(np.linalg.norm(offsets, axis=1, keepdims=True), 1e-12))
 
 
-def _is_family(places: Places, neighbours: Neighbours, samples: Integers) -> Mask:
+def _is_family(places: Places, neighbours: Neighbours, samples: Integers, radii: Floats) -> Mask:
     """Relatives make a PC of their ordinary variation, and are no farther from the crowd for it.
 
     What they gain on the PCs they lose in the residual. A foreigner's distance comes on top.
+    A slight one shows only in the mean of a group: the `samples` within each one's radius.
     """
     residuals = places.residuals
     gained = np.sum(_offsets(places.scores, neighbours, samples) ** 2, axis=1)
     lost = np.median(residuals[neighbours.crowds(samples)], axis=1) - residuals[samples]
     noise = deviation(places.norms - places.norms[neighbours.anchor], axis=0) / np.sqrt(2)
     margin = FAMILY_DEVIATIONS * noise
-    return np.asarray((lost > margin) & (gained - lost < np.minimum(margin, FAMILY_SHARE * gained)))
+    family = (lost > margin) & (gained - lost < np.minimum(margin, FAMILY_SHARE * gained))
+    points, crowds = places.points[samples], neighbours.crowds(samples)
+    farther = places.norms[samples] - np.median(places.norms[crowds], axis=1)
+    for i in np.flatnonzero(family):
+        group = np.linalg.norm(points - points[i], axis=1) <= radii[i]
+        # The mean of relatives keeps the share of one sample's variance that their PC holds.
+        share = min(lost[group].max() / np.median(places.norms), 1)
+        family[i] = farther[group].mean() < margin * share**0.5
+    return np.asarray(family)

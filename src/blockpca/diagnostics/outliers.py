@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from blockpca.arrays import Floats, Mask
-from blockpca.diagnostics.departures import Departure, find_departures
+from blockpca.diagnostics.departures import Departure, count_rare_alleles, find_departures
+from blockpca.diagnostics.inbreeding import CLEAR, find_inbreeding
 from blockpca.diagnostics.influence import score_influence
 from blockpca.diagnostics.isolation import Isolation, describe_isolated, find_isolated, find_places
 from blockpca.diagnostics.neighbours import MIN_WIDTH, find_neighbours
@@ -28,6 +29,8 @@ class Outliers:
     components: int
     isolated: dict[int, Isolation] = field(default_factory=dict)  # by sample
     departed: dict[int, Departure] = field(default_factory=dict)
+    inbred: set[int] = field(default_factory=set)  # samples, flagged or not
+    inbred_components: list[int] = field(default_factory=list)  # significant only through them
 
     @cached_property
     def flagged(self) -> Mask:
@@ -45,26 +48,36 @@ def find_outliers(
     *,
     call_rate: Floats,
     max_group: int,
-    alt_frequency: Floats | None = None,
+    alt_frequency: Floats,
 ) -> Outliers:
     """Flag who is isolated in the real PCs, far from their subspace, or rich in rare alleles.
 
-    `call_rate` is (n,). The last test needs `alt_frequency` (p,), that of the fit's samples.
+    `call_rate` is (n,). `alt_frequency` (p,) is that of the fit's samples.
     """
     samples, components = len(call_rate), max(significance.structure, 1)
     influence = score_influence(fit.spectrum, range(components))
     if samples <= MIN_WIDTH:
         return Outliers(influence, components)
     call_rate = np.maximum(call_rate, MIN_CALL_RATE)
-    places = find_places(fit.spectrum, significance, call_rate)
     group = min(max_group, (samples - 1) // 3)
+    rare = count_rare_alleles(fit, alt_frequency, call_rate)
+    linear = rare.parts.sum(axis=1)
+    inbreeding = find_inbreeding(fit, significance, call_rate, linear=linear, max_group=group)
+    places = find_places(fit.spectrum, significance, inbreeding, call_rate)
     allowed = max(int(MAX_SHARE * samples), group)
 
     isolated: dict[int, Isolation] = {}
     sizes = [group, math.ceil(WIDER * group)]
-    views = find_neighbours(places.points, sizes) if significance.structure else []
+    views = find_neighbours(places.points, sizes) if len(places.components) else []
     for view in views:
         found = find_isolated(places, view, max_group=group, allowed=allowed)
         isolated |= describe_isolated(fit, places, view, found, call_rate)
-    departed = find_departures(fit, places, views[0] if views else None, call_rate, alt_frequency)
-    return Outliers(influence, components, isolated, departed if len(departed) <= allowed else {})
+    nearest = views[0] if views else None
+    departed = find_departures(fit, places, nearest, call_rate, rare=rare, inbreeding=inbreeding)
+    departed = departed if len(departed) <= allowed else {}
+    # Foreign ancestry makes calls more homozygous too, but it brings rare alleles.
+    inbred = inbreeding.coefficient > np.maximum(CLEAR, 2 * linear / np.median(places.norms))
+    made = np.setdiff1d(np.arange(significance.structure), places.components).tolist()
+    return Outliers(
+        influence, components, isolated, departed, set(np.flatnonzero(inbred).tolist()), made
+    )

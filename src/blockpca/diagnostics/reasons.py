@@ -27,6 +27,8 @@ def explain(fit: Fit, outliers: Outliers) -> list[str]:
     for sample in np.flatnonzero(outliers.flagged).tolist():
         seen, folds = _seen(fit, outliers, sample)
         parts = [seen, _extent(fit, folds, sizes)]
+        if sample in outliers.inbred:
+            parts.append("far more homozygous than the others, as if inbred or haploid")
         if outliers.influence[sample] > NOTABLE_INFLUENCE * typical > 0:
             parts.append(f"influence {outliers.influence[sample] / typical:,.0f} times the median")
         reasons.append("; ".join(parts))

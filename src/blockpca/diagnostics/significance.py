@@ -7,6 +7,7 @@ bulk of noise eigenvalues, it stretches the bulk's upper end, and it gives singl
 import math
 from dataclasses import dataclass, replace
 from itertools import takewhile
+from statistics import NormalDist
 
 import numpy as np
 
@@ -30,6 +31,8 @@ FOLD_DEVIATIONS = 2.0
 # A PC is spread evenly if this quantile of the folds has most of the mean fold's variance along it.
 WEAK_FOLDS = 0.15
 MIN_WEAK_SHARE = 2 / 3
+# That fold must have this much of what chance would leave it, for the PC to be genome-wide at all.
+MIN_PRESENCE = 0.6
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,9 @@ def assess(fit: Fit) -> Significance:
     spread, everywhere = values.copy(), values.copy()
     if hopeful := max((k for k in counts if stands(k, values) or values[k - 1] > clear), default=0):
         spread[:hopeful], everywhere[:hopeful] = _without_loci(fit, hopeful)
-    structure = max((k for k in counts if stands(k, spread)), default=0)
+    # In a cross, each chromosome makes a PC or two, and a gap follows the last of those.
+    widespread = everywhere > MIN_PRESENCE * _weak_fold_by_chance(fit) * values
+    structure = max((k for k in counts if stands(k, spread) and widespread[k - 1]), default=0)
     noise = traced[structure]
     even = everywhere > np.maximum(clear, MIN_WEAK_SHARE * values)
     if sliding := list(takewhile(lambda k: even[k - 1], counts[structure:])):
@@ -119,6 +124,13 @@ def _traced_bulk(spectrum: Spectrum, skipped: int, plain: Bulk) -> Bulk:
     depths = (1.5 * np.pi * (np.arange(len(following)) + 1.25)) ** (2 / 3)
     slope, edge = np.polyfit(depths, following, 1)
     return replace(plain, edge=max(plain.edge, edge), unit=max(plain.unit, -slope))
+
+
+def _weak_fold_by_chance(fit: Fit) -> float:
+    """The WEAK_FOLDS quantile of a fold's mean squared normal loading (Wilson and Hilferty)."""
+    sizes = fold_sizes(fit)
+    variance = 2 / (9 * float(np.median(sizes[sizes > 0]) * fit.layout.used.sum()))
+    return float((1 - variance + NormalDist().inv_cdf(WEAK_FOLDS) * variance**0.5) ** 3)
 
 
 def _without_loci(fit: Fit, components: int) -> tuple[Floats, Floats]:

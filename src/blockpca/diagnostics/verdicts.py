@@ -1,5 +1,6 @@
 """What each PC stands for, and how many PCs an association test needs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,8 +42,18 @@ class Verdicts:
     call_rate_r2: Floats  # its squared correlation with the samples' call rates
 
 
-def judge(fit: Fit, significance: Significance, *, components: int, call_rate: Floats) -> Verdicts:
-    """Verdicts on the leading PCs. `call_rate` (n,) is that of the samples in the fit."""
+def judge(
+    fit: Fit,
+    significance: Significance,
+    *,
+    components: int,
+    call_rate: Floats,
+    inbred: Sequence[int] = (),
+) -> Verdicts:
+    """Verdicts on the leading PCs.
+
+    `call_rate` (n,) is that of the samples in the fit. `inbred` are the PCs that inbreeding made.
+    """
     spectrum = fit.spectrum
     samples = len(spectrum.vectors)
     components = min(components, len(spectrum.eigenvalues))
@@ -75,8 +86,13 @@ def judge(fit: Fit, significance: Significance, *, components: int, call_rate: F
             return "noise", f"{size}. Distant relatedness and LD make such a slope."
         if not real:
             return "noise", f"It is not among the PCs that stand clear of the noise ({chance})."
+        if pc in inbred:
+            return "noise", "Inbred samples make it, since they lie farther out in every direction."
         if families[pc]:
-            return "few_samples", "It sets apart groups of two or three samples, such as relatives."
+            return (
+                "few_samples",
+                "It sets apart groups of two or three samples, such as relatives.",
+            )
         evidence = f"It stands above the noise ({chance}) and comes from the whole genome."
         if linked[pc] >= MIN_R2:
             evidence += f" It goes with call rate (r2 {linked[pc]:.2f}), which does not explain it."
@@ -96,14 +112,18 @@ def judge(fit: Fit, significance: Significance, *, components: int, call_rate: F
     )
 
 
-def recommended_components(verdicts: Verdicts, significance: Significance) -> int:
+def recommended_components(
+    verdicts: Verdicts, significance: Significance, inbred: Sequence[int] = ()
+) -> int:
     """The number of leading PCs to use as covariates: through the last that can confound.
 
     Batches confound as ancestry does. The number exceeds the PCs judged if structure goes on.
     """
     confounding = np.flatnonzero(np.isin(verdicts.verdict, ["ancestry", "missingness"]))
     last = int(confounding.max(initial=-1)) + 1
-    return max(last, significance.structure) if last == len(verdicts.verdict) else last
+    judged = len(verdicts.verdict)
+    later = [pc + 1 for pc in range(judged, significance.structure) if pc not in inbred]
+    return max([last, *later]) if last == judged or judged - 1 in inbred else last
 
 
 def _fold_agreement(fit: Fit, components: int, structure: int) -> tuple[Floats, Floats]:

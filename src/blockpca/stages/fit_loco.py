@@ -18,7 +18,7 @@ from blockpca.pca.decompose import leading_spectrum
 from blockpca.pca.fit import Fit
 from blockpca.pca.partition import by_chromosome
 from blockpca.progress import Progress
-from blockpca.results import FitResults, SampleResults
+from blockpca.results import ComponentResults, FitResults, SampleResults
 from blockpca.stages.placement import axes_of, place_everyone
 from blockpca.stages.plan import Plan
 
@@ -47,6 +47,7 @@ def run(
     if len(np.unique(split.block[final.factor > 0])) < 2:
         raise InputError("`pca.loco` needs variants on two chromosomes or more. Turn it off.")
     start, progress = samples.pcs[samples.in_fit], Progress("Leaving out chromosomes")
+    structure = records.load(results, ComponentResults, "components").structure
     folder.mkdir()
     for block, name in enumerate(split.names):
         matrix = replace(whole, factor=whole.factor * (split.block != block))
@@ -62,7 +63,7 @@ def run(
             spectrum.scores[:, :count],
             Fit(matrix, spectrum, planned.layout).loadings(count),
         )
-        shrunk = shrinkage(spectrum, leave_one_out_scores(spectrum, count))
+        shrunk = shrinkage(spectrum, leave_one_out_scores(spectrum, count, structure=structure))
         axes = axes_of(loadings, shrunk, call_rate=final.call_rate)
         pcs = place_everyone(matrix, scores, axes, held=planned.held, pairs=planned.pairs)
         # Each PC points the way of its namesake in pcs.tsv.

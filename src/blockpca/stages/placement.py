@@ -42,7 +42,9 @@ def noise_axes(last: Round, axes: Axes) -> NoiseAxes:
     stop = start + shareable_axes(both) - reported
     if stop - start >= COLUMNS // 2 and axes.shrinkage.min() < SLIGHT_SHRINKAGE:
         variances = spectrum.eigenvalues[start:stop] / fitted
-        held_out = leave_one_out_scores(spectrum, stop, every=-(-fitted // HELD_OUT_SAMPLES))
+        held_out = leave_one_out_scores(
+            spectrum, stop, structure=0, every=-(-fitted // HELD_OUT_SAMPLES)
+        )
         stranger = float(np.mean(held_out[:, start:] ** 2 / variances))
         if CLEAR_EXCESS * stranger < 1:
             units = spectrum.vectors[:, start:stop] / np.sqrt(spectrum.eigenvalues[start:stop])

@@ -4,6 +4,7 @@ import numpy as np
 
 from blockpca import records
 from blockpca.arrays import Integers
+from blockpca.genotypes.clones import without_surplus_copies
 from blockpca.genotypes.cohort import Loci
 from blockpca.genotypes.ld import prune
 from blockpca.genotypes.qc import Selection
@@ -16,6 +17,7 @@ def run(
     selection: str,
     r2: float,
     window_kb: float,
+    copies_leave: bool,
     shard: int,
     shards: int,
     threads: int,
@@ -25,12 +27,15 @@ def run(
     chromosome = loci.chromosome[chosen.variants]
     variants = chosen.variants[_owners(np.bincount(chromosome), shards)[chromosome] == shard]
     if len(variants):
+        store, samples = saved_store(cohort), chosen.samples
+        if copies_leave:
+            samples = without_surplus_copies(store, chosen.variants, samples)
         staying = prune(
-            saved_store(cohort),
+            store,
             variants,
             chromosome=loci.chromosome[variants],
             position=loci.position[variants],
-            samples=chosen.samples,
+            samples=samples,
             r2=r2,
             window_kb=window_kb,
             threads=threads,

@@ -63,10 +63,12 @@ def run(
     )
     variant_status = _variant_status(planned, last.fit.layout.used, findings.regions)
 
-    held_out = leave_one_out_scores(last.fit.spectrum, _reported_count(last, options))
+    held_out = _held_out(last, _reported_count(last, options))
     shrunk = shrinkage(last.fit.spectrum, held_out)
     final = _reported(last, shrunk, exact=options.refine)
-    first_shrunk = shrunk if first is last else _shrinkage(first, len(shrunk))
+    first_shrunk = shrunk
+    if first is not last:
+        first_shrunk = shrinkage(first.fit.spectrum, _held_out(first, len(shrunk)))
     before = _reported(first, first_shrunk, exact=options.refine)
     pcs = _placed(last, final, planned)
     first_pcs = np.full_like(pcs, np.nan)
@@ -75,7 +77,8 @@ def run(
     samples, sample_status = describe.samples(
         records.load(cohort, Samples, "samples"), chosen, planned, last, findings, pcs, first_pcs
     )
-    components = _components(last, final, chosen.call_rate[held][last.matrix.rows], options)
+    call_rate = chosen.call_rate[held][last.matrix.rows]
+    components = _components(last, final, call_rate, findings.inbred_components, options)
     outcome = RunResults(
         samples,
         components,
@@ -110,10 +113,10 @@ def _reported_count(last: Round, options: Options) -> int:
     return count
 
 
-def _shrinkage(round_: Round, count: int) -> Floats:
-    spectrum = round_.fit.spectrum
-    return shrinkage(
-        spectrum, leave_one_out_scores(spectrum, min(count, len(spectrum.eigenvalues)))
+def _held_out(round_: Round, count: int) -> Floats:
+    spectrum, structure = round_.fit.spectrum, round_.significance.structure
+    return leave_one_out_scores(
+        spectrum, min(count, len(spectrum.eigenvalues)), structure=structure
     )
 
 
@@ -167,10 +170,12 @@ def _reported(round_: Round, shrunk: Floats, *, exact: bool) -> Reported:
 
 
 def _components(
-    last: Round, final: Reported, call_rate: Floats, options: Options
+    last: Round, final: Reported, call_rate: Floats, inbred: list[int], options: Options
 ) -> ComponentResults:
     fit, values = last.fit, final.eigenvalues
-    verdicts = judge(fit, last.significance, components=len(values), call_rate=call_rate)
+    verdicts = judge(
+        fit, last.significance, components=len(values), call_rate=call_rate, inbred=inbred
+    )
     # The residual is checked against the genotypes, not taken from the solver.
     if options.refine:
         images = fit.fold_scores(len(values)).sum(axis=0, dtype=float) * values
@@ -183,7 +188,7 @@ def _components(
         np.linalg.norm(images - final.scores * values, axis=0) / values**1.5,
         verdicts,
         last.significance.structure,
-        recommended_components(verdicts, last.significance),
+        recommended_components(verdicts, last.significance, inbred),
         shareable_axes(final.scores / np.sqrt(values)),
     )
 
