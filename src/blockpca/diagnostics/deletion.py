@@ -4,7 +4,7 @@ Deleting a sample with scores z turns the scatter matrix D into D - c z z', c = 
 eigenvalues μ_j solve Σ c z_r² / (d_r - μ) = 1, and its eigenvectors are along z_r / (d_r - μ_j).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 from blockpca.arrays import Floats
 from blockpca.diagnostics.secular import root_distances
 from blockpca.pca.spectrum import Spectrum
+from blockpca.threads import Result, in_order
 
 # Ties are parted and zero scores raised, both far below the data's rounding, so that every
 # interval between poles has its root and no case needs deflating.
@@ -47,20 +48,28 @@ class Deletions:
 
 
 def deletions(
-    spectrum: Spectrum, components: Sequence[int], *, every: int = 1
-) -> Iterator[Deletions]:
-    """The given components (from 0) without `every`-th sample, in batches in sample order."""
+    spectrum: Spectrum,
+    components: Sequence[int],
+    measure: Callable[[Deletions], Result],
+    *,
+    every: int = 1,
+    threads: int = 1,
+) -> list[Result]:
+    """`measure` of the given components (from 0) without `every`-th sample, batch by batch."""
     poles = fold(spectrum, max(components) + 2)
     poles = Poles(poles.places, poles.weights[:, ::every])
     step = max(1, BATCH_VALUES // (len(components) * len(poles.places)))
-    for start in range(0, poles.weights.shape[1], step):
+
+    def work(start: int) -> Result:
         weights = np.ascontiguousarray(poles.weights[:, start : start + step])
         inverses = np.empty((len(components), *weights.shape))
         energies = np.empty((len(components), weights.shape[1]))
         for inverse, energy, component in zip(inverses, energies, components, strict=True):
             np.divide(1, root_distances(poles.places, weights, component), out=inverse)
             energy[:] = 1 / np.einsum("ri,ri,ri->i", inverse, inverse, weights)
-        yield Deletions(Poles(poles.places, weights), inverses, energies)
+        return measure(Deletions(Poles(poles.places, weights), inverses, energies))
+
+    return list(in_order(work, range(0, poles.weights.shape[1], step), threads))
 
 
 def fold(spectrum: Spectrum, leading: int) -> Poles:

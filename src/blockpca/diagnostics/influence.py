@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Influence:
     eigenvectors: Floats  # (n, K) Critchley
 
 
-def score_influence(spectrum: Spectrum, components: Sequence[int]) -> Floats:
+def score_influence(spectrum: Spectrum, components: Sequence[int], *, threads: int = 1) -> Floats:
     """(n - 1)² (1 - r²) for each sample (n,), with components counted from 0.
 
     r² is the mean squared canonical correlation between everyone's scores with and without it.
@@ -33,15 +34,17 @@ def score_influence(spectrum: Spectrum, components: Sequence[int]) -> Floats:
     samples = len(spectrum.vectors)
     if len(components) == 0:
         return np.zeros(samples)
-    losses = [_score_loss(batch, components) for batch in deletions(spectrum, components)]
+    losses = deletions(
+        spectrum, components, partial(_score_loss, components=components), threads=threads
+    )
     return (samples - 1) ** 2 * np.concatenate(losses)
 
 
 def exact_influence(spectrum: Spectrum, components: Sequence[int]) -> Influence:
     """What deleting each sample and fitting again would show."""
     samples, own = len(spectrum.vectors), (np.arange(len(components)), list(components))
-    parts = []
-    for batch in deletions(spectrum, components):
+
+    def measure(batch: Deletions) -> tuple[Floats, ...]:
         turns = batch.turns()
         cosines = np.sqrt(turns[own])
         turns[own] = 0
@@ -49,7 +52,9 @@ def exact_influence(spectrum: Spectrum, components: Sequence[int]) -> Influence:
         turns[:, own[1]] = 0
         drops = spectrum.eigenvalues[0] / batch.inverses[own]
         subspace = turns.sum(axis=1).mean(axis=0)
-        parts.append((_score_loss(batch, components), subspace, drops.T, chords.T))
+        return _score_loss(batch, components), subspace, drops.T, chords.T
+
+    parts = deletions(spectrum, components, measure)
     scores, subspace, drops, chords = map(np.concatenate, zip(*parts, strict=True))
     return Influence(
         scores=(samples - 1) ** 2 * scores,
@@ -78,7 +83,7 @@ def approximate_influence(spectrum: Spectrum, components: Sequence[int]) -> Infl
 
 
 def leave_one_out_scores(
-    spectrum: Spectrum, components: int, *, structure: int, every: int = 1
+    spectrum: Spectrum, components: int, *, structure: int, every: int = 1, threads: int = 1
 ) -> Floats:
     """Where `every`-th sample lands (n / every, components) when projected on the fit without it.
 
@@ -93,8 +98,8 @@ def leave_one_out_scores(
     refitted = min(window, samples - 2)
     if components == 0 or refitted == 0:
         return np.zeros_like(spectrum.vectors[::every, :components])
-    parts = []
-    for batch in deletions(spectrum, range(refitted), every=every):
+
+    def measure(batch: Deletions) -> Floats:
         turns = batch.turns(slice(window))
         # The part of a new PC that left the window is shared out too, unless that is most of it.
         shared = batch.energies / np.maximum(turns.sum(axis=1), 0.5)
@@ -103,7 +108,9 @@ def leave_one_out_scores(
         real = slice(min(structure, components))
         stayed = np.maximum(turns[:, real].sum(axis=0), 0.5)
         sizes[:, real] = side[:, real] * np.sqrt(batch.poles.weights[real] / stayed).T
-        parts.append(np.copysign(sizes, side))
+        return np.copysign(sizes, side)
+
+    parts = deletions(spectrum, range(refitted), measure, every=every, threads=threads)
     unit = np.sqrt(spectrum.eigenvalues[0] * samples / (samples - 1))
     return np.concatenate(parts) * np.copysign(unit, spectrum.vectors[::every, :components])
 

@@ -55,7 +55,7 @@ def find_outliers(
     `call_rate` is (n,). `alt_frequency` (p,) is that of the fit's samples.
     """
     samples, components = len(call_rate), max(significance.structure, 1)
-    influence = score_influence(fit.spectrum, range(components))
+    influence = score_influence(fit.spectrum, range(components), threads=fit.matrix.threads)
     if samples <= MIN_WIDTH:
         return Outliers(influence, components)
     call_rate = np.maximum(call_rate, MIN_CALL_RATE)
@@ -68,7 +68,9 @@ def find_outliers(
 
     isolated: dict[int, Isolation] = {}
     sizes = [group, math.ceil(WIDER * group)]
-    views = find_neighbours(places.points, sizes) if len(places.components) else []
+    views = []
+    if len(places.components):
+        views = find_neighbours(places.points, sizes, threads=fit.matrix.threads)
     for view in views:
         found = find_isolated(places, view, max_group=group, allowed=allowed)
         isolated |= describe_isolated(fit, places, view, found, call_rate)

@@ -18,6 +18,10 @@ class Matrix(Protocol):
     def precision(self) -> float:
         """The relative rounding error of a product."""
 
+    @property
+    def threads(self) -> int:
+        """How many threads work on this matrix, or on its spectrum, may use."""
+
     def times(self, weights: Floats) -> Floats:
         """Z W, from (p, k) to (n, k)."""
 
@@ -45,6 +49,8 @@ class DenseMatrix:
     """A Matrix held in memory."""
 
     centred: Floats
+
+    threads = 1
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -63,7 +63,9 @@ def run(
             spectrum.scores[:, :count],
             Fit(matrix, spectrum, planned.layout).loadings(count),
         )
-        shrunk = shrinkage(spectrum, leave_one_out_scores(spectrum, count, structure=structure))
+        shrunk = shrinkage(
+            spectrum, leave_one_out_scores(spectrum, count, structure=structure, threads=threads)
+        )
         axes = axes_of(loadings, shrunk, call_rate=final.call_rate)
         pcs = place_everyone(matrix, scores, axes, held=planned.held, pairs=planned.pairs)
         # Each PC points the way of its namesake in pcs.tsv.

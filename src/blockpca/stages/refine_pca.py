@@ -116,7 +116,10 @@ def _reported_count(last: Round, options: Options) -> int:
 def _held_out(round_: Round, count: int) -> Floats:
     spectrum, structure = round_.fit.spectrum, round_.significance.structure
     return leave_one_out_scores(
-        spectrum, min(count, len(spectrum.eigenvalues)), structure=structure
+        spectrum,
+        min(count, len(spectrum.eigenvalues)),
+        structure=structure,
+        threads=round_.matrix.threads,
     )
 
 

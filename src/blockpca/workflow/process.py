@@ -10,8 +10,11 @@ OBJECTS_PER_COLLECTION = 200_000
 
 
 def start_lean() -> None:
-    """Imports make no garbage, and looking for it takes a fifth of their time."""
+    """Call this before NumPy is imported."""
+    # Imports make no garbage, and looking for it takes a fifth of their time.
     gc.set_threshold(OBJECTS_PER_COLLECTION)
+    # Left to itself, an idle BLAS thread spins for 2^26 cycles, on a core that a kernel needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 
 def exit_at_once() -> NoReturn:
