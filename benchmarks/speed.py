@@ -4,6 +4,7 @@ python benchmarks/speed.py [CASE ...] [--data DIR] [--cores N]
 """
 
 import argparse
+import json
 import os
 import re
 import shutil
@@ -52,7 +53,7 @@ class Row:
         cells = [
             self.work,
             f"{self.ours.seconds:.1f} s",
-            f"{self.ours.gigabytes:.2f} GB",
+            f"{self.ours.gigabytes:.2f} GB" if self.ours.gigabytes else "",
             self.peer,
         ]
         if self.theirs:
@@ -105,6 +106,14 @@ class Bench:
             *(f"--set={s}" for s in settings),
         ]
         return self.timed(BIN / "blockpca", *words, *options, **variables)
+
+    def stage(self, rule: str) -> Timing:
+        """From the start of a rule's first job to the end of its last, in our latest run."""
+        files = (self.out / ".snakemake/metadata").iterdir()
+        jobs = [job for file in files if (job := json.loads(file.read_text()))["rule"] == rule]
+        return Timing(
+            max(job["endtime"] for job in jobs) - min(job["starttime"] for job in jobs), 0
+        )
 
     def plink(self, *words: object) -> Timing:
         return self.timed("plink2", "--threads", self.cores, *words, "--out", "peer")
@@ -183,9 +192,31 @@ def biobank(bench: Bench) -> Iterator[Row]:
 
 
 def one_core(bench: Bench) -> Iterator[Row]:
-    vcf = Cohort(bench.data, 10_000, 200_000).file("vcf.gz")
-    ours, alone = bench.ours("run", vcf), bench.ours("run", vcf, cores=1)
-    yield Row("Default run, 10,000 x 200,000 vcf.gz", ours, "blockpca on one core", alone)
+    """Whole runs, and their stages that take one core 5 s or more."""
+    rules = ["convert_chunk", "prune_variants", "find_relatives", "fit_blocks", "refine_pca"]
+    for samples, variants, form in ((10_000, 200_000, "vcf.gz"), (100_000, 100_000, "bed")):
+        path = Cohort(bench.data, samples, variants).file(form)
+        (ours, *stages), (alone, *stages_alone) = (
+            [bench.ours("run", path, cores=cores), *map(bench.stage, rules)]
+            for cores in (bench.cores, 1)
+        )
+        yield Row(f"Default run, {samples:,} x {variants:,} {form}", ours, "One core", alone)
+        for rule, stage, stage_alone in zip(rules, stages, stages_alone, strict=True):
+            if stage_alone.seconds >= 5:
+                yield Row(f"`{rule}`", stage, "One core", stage_alone)
+
+
+def stages(bench: Bench) -> Iterator[Row]:
+    """Pruning, kinship and the report, as jobs of a default run."""
+    for samples, variants in ((3_000, 40_000), (20_000, 100_000)):
+        cohort, size = Cohort(bench.data, samples, variants), f"{samples:,} x {variants:,} bed"
+        bench.ours("run", cohort.file("bed"))
+        source = ["--bfile", cohort.stem]
+        theirs = bench.plink(*source, "--maf", 0.01, "--indep-pairwise", "500kb", 0.2)
+        yield Row(f"Pruning, {size}", bench.stage("prune_variants"), "PLINK 2", theirs)
+        theirs = bench.plink(*source, "--extract", "peer.prune.in", "--king-cutoff", 0.0884)
+        yield Row(f"Kinship, {size}", bench.stage("find_relatives"), "PLINK 2", theirs)
+        yield Row(f"The report, {size}", bench.stage("write_report"))
 
 
 def demo(bench: Bench) -> Iterator[Row]:
@@ -258,6 +289,7 @@ CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
         flat,
         one_core,
         formats,
+        stages,
         commands,
         smartpca,
     )
