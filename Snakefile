@@ -34,12 +34,14 @@ rule all:
     default_target: True
     input:
         final_results(),
+        FOUNDATIONS,
 
 
 rule convert:
     """Stop at the dosage matrix."""
     input:
         OUT / folder.DOSAGES,
+        FOUNDATIONS,
 
 
 onstart:

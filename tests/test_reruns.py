@@ -98,7 +98,13 @@ def test_changes_rerun_what_they_affect_and_leave_nothing_stale(vcf, tmp_path):
 
     copy.write_text(copy.read_text()[:-100])
     assert "copy.vcf" in refusal(command("run", copy, out=out))
-    assert {path.name for path in out.iterdir()} == {".snakemake", "covariates", "logs", "work"}
+    assert {path.name for path in out.iterdir()} == {
+        ".blockpca-results",
+        ".snakemake",
+        "covariates",
+        "logs",
+        "work",
+    }
     assert [path.name for path in (out / "covariates").iterdir()] == ["age.tsv"]
 
 
@@ -130,6 +136,15 @@ def test_the_users_files_are_never_replaced(vcf, tmp_path):
     (tmp_path / "other/work").mkdir(parents=True)
     (tmp_path / "other/work/config.json").touch()
     assert "holds work/" in refusal(command("convert", vcf, out=tmp_path / "other"))
+
+
+@pytest.mark.parametrize("deleted", [["work"], [".snakemake"], ["work", "logs", ".snakemake"]])
+def test_a_tidied_folder_keeps_no_stale_result(vcf, undisturbed, tmp_path, deleted):
+    run(vcf, out=tmp_path, settings={"pca.components": 2})
+    for name in deleted:
+        shutil.rmtree(tmp_path / name)
+    run(vcf, out=tmp_path)
+    assert (tmp_path / "pcs.tsv").read_bytes() == undisturbed
 
 
 def test_a_dry_run_lists_jobs_and_writes_no_result(vcf, tmp_path):

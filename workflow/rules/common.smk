@@ -1,6 +1,7 @@
 # Settings, paths, and the functions that rules share.
 
 import os
+import zlib
 from functools import cache
 
 import snakemake
@@ -26,6 +27,9 @@ CONVERSION = Cost(conversion_seconds(SETTINGS["genotypes"]), memory_mb=1000)
 CONVERT_SHARDS = CONVERSION.shards(SETTINGS["shards"])
 CHUNKS = [WORK / f"chunks/{shard}.npz" for shard in range(CONVERT_SHARDS)]
 STORES = [WORK / f"chunks/{shard}.bin" for shard in range(CONVERT_SHARDS)]
+RECORDS_MARK = f".snakemake/blockpca/{zlib.crc32(os.fsencode(OUT)):08x}"
+# Targets too, since old results without them would pass for current.
+FOUNDATIONS = [RECORDS_MARK, *CHUNKS]
 SHEET = [WORK / "sheet.json"] if SETTINGS["samples"] or SETTINGS["phenotypes"] else []
 # What the launcher sets, since it prints the closing words itself.
 LAUNCHED = "BLOCKPCA_LAUNCHED" in os.environ

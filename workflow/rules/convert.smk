@@ -1,7 +1,15 @@
+rule start_records:
+    """Without its records Snakemake sees no changed setting, so all runs again if they are lost."""
+    output:
+        touch(RECORDS_MARK),
+    localrule: True
+
+
 rule convert_chunk:
     """One share of the input files, as packed dosages."""
     input:
         user_files("genotypes"),
+        RECORDS_MARK,
     output:
         chunk=WORK / "chunks/{shard}.npz",
         store=WORK / "chunks/{shard}.bin",

@@ -16,7 +16,7 @@ WORK = "work"
 FAILURE = "failure.txt"
 RUN_LOCK, JOBS_LOCK = "run.lock", "jobs.lock"
 # The names of the results that blockpca wrote, or is about to.
-OWNED = "owned.txt"
+OWNED = ".blockpca-results"
 SUMMARY, CONVERSION_SUMMARY = "summary.txt", f"{WORK}/conversion.txt"
 DOSAGES = "dosages.tsv.gz"
 _WHOLE_FILE_COVARIATES = ["gapit.txt", "gcta.qcovar", "gemma.txt", "tassel.txt"]
@@ -75,7 +75,7 @@ def take_over(folder: Path, outputs: Iterable[str]) -> None:
         names |= {"variants.tsv.gz", SUMMARY}
     if names.intersection(COVARIATES):
         names.update(COVARIATES)
-    record = folder / WORK / OWNED
+    record = folder / OWNED
     record.with_suffix(".new").write_text("\n".join(sorted(names | _present(folder))))
     record.with_suffix(".new").replace(record)
 
@@ -86,9 +86,8 @@ def _present(folder: Path) -> set[str]:
 
 def _owned(folder: Path) -> set[str]:
     with suppress(FileNotFoundError):
-        return set((folder / WORK / OWNED).read_text().split())
-    # Users may delete the work folder of a finished run.
-    return {*RESULTS, DOSAGES} if (folder / "provenance.json").exists() else set()
+        return set((folder / OWNED).read_text().split())
+    return set()
 
 
 @cache
