@@ -130,10 +130,22 @@ def test_a_fam_that_lost_a_row_is_refused_and_one_with_a_header_is_not(tmp_path)
     dosages = np.random.default_rng(0).integers(0, 3, (9, 7), np.int8)
     path = simulate.write_bed(tmp_path / "c.bed", [dosages], list("abcdefg"), simulate.even_loci(9))
     fam = path.with_suffix(".fam").read_text()
-    write(path.with_suffix(".fam"), "FID IID PAT MAT SEX PHENOTYPE\n" + fam)
-    assert list(cohort_of(path, tmp_path).samples.name) == list("abcdefg")
+    for header in ("FID IID PAT MAT SEX PHENOTYPE\n", "V1 V2 V3 V4 V5 V6\n"):
+        write(path.with_suffix(".fam"), header + fam)
+        assert list(cohort_of(path, tmp_path).samples.name) == list("abcdefg")
     write(path.with_suffix(".fam"), fam.split("\n", 1)[1])
     with pytest.raises(InputError, match=r"the 6 samples .* calls of more samples"):
+        cohort_of(path, tmp_path)
+
+
+@pytest.mark.parametrize(("rows", "message"), [(5, "more samples"), (7, "of the last sample")])
+def test_a_fam_of_inbred_lines_with_a_row_too_few_or_too_many(tmp_path, rows, message):
+    dosages = 2 * (np.random.default_rng(0).random((300, 6)) < 0.3).astype(np.int8)
+    path = simulate.write_bed(
+        tmp_path / "c.bed", [dosages], list("abcdef"), simulate.even_loci(300)
+    )
+    write(path.with_suffix(".fam"), "".join(f"0 s{row} 0 0 1 -9\n" for row in range(rows)))
+    with pytest.raises(InputError, match=message):
         cohort_of(path, tmp_path)
 
 

@@ -69,8 +69,25 @@ def test_too_few_matches_are_refused(reference, dosages, tmp_path):
 
 def test_a_file_of_variant_sites_only_is_refused(reference, dosages, tmp_path):
     vcf = write_cohort(tmp_path / "one.vcf", dosages[:, [FITTED]])
-    vcf.write_text("".join(line for line in vcf.read_text().splitlines(True) if "0/0" not in line))
+    lines = vcf.read_text().splitlines(True)
+    vcf.write_text("".join(lines[:100] + [line for line in lines[100:] if "0/0" not in line]))
     assert "only sites with an ALT allele" in refusal(projection(reference, vcf))
+
+
+def test_a_gvcf_is_refused(reference, dosages, tmp_path):
+    vcf = write_cohort(tmp_path / "one.vcf", dosages[:, [FITTED]])
+    lines = vcf.read_text().splitlines(True)
+    alts = ("<NON_REF>" if "0/0" in line else "G,<NON_REF>" for line in lines)
+    vcf.write_text(
+        "".join(map(str.replace, lines, ["\tG\t"] * len(lines), map("\t{}\t".format, alts)))
+    )
+    assert "is a gVCF" in refusal(projection(reference, vcf))
+
+
+def test_both_alleles_beat_one_at_a_repeated_position():
+    model, cohort = variants("5 rs1 A G"), variants("5 . A .", "5 . G A")
+    found = match_variants(model, cohort, np.arange(2), by="auto", keep_ambiguous=False)
+    assert found.cohort.tolist() == [1]
 
 
 def test_the_model_holds_nothing_about_a_person(reference):

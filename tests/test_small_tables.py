@@ -84,7 +84,13 @@ def test_a_popmap_needs_no_header_and_mismatches_are_noted(saved):
 
 
 def test_a_doubtful_header_is_noted(saved):
-    assert "(OUT, far) is read as" in read_sample_sheet(saved("OUT far\nNA a\n"), SAMPLES).notes[0]
+    sheet = read_sample_sheet(saved("OUT far\nNA a\n"), SAMPLES)
+    assert "(OUT, far) is read as" in sheet.notes[0] and sheet.columns[sheet.population][0] == "a"
+
+
+def test_a_fid_that_repeats_the_iid_is_no_label(saved):
+    sheet = read_sample_sheet(saved("NA NA a\n001 001 b\n"), SAMPLES)
+    assert sheet.columns[sheet.population][:2].tolist() == ["a", "b"]
 
 
 def test_a_label_is_not_taken_for_a_title(saved):
@@ -133,6 +139,7 @@ def test_other_encodings_are_refused_and_gzip_is_read(tmp_path):
         (SAMPLES, "001, 1e5\n", ["001", "1e5"]),
         (NUMBERS, '"","x"\n"1","5"\n"2","6"\n', ["5", "6"]),
         (NUMBERS, '"x"\n"1" "5"\n"2" "6"\n', ["5", "6"]),
+        (NUMBERS, "1 2 0 0 1 -9\n3 5 0 0 1 -9\n", ["2", "5"]),
         (NUMBERS, ",0\n0,5\n1,6\n", ["5", "6"]),
         (FAMILIES, "1 2\n2 1\n", ["1_2", "2_1"]),
         (FAMILIES, "#FID\tIID\n2\t3\n", ["3"]),
@@ -175,6 +182,7 @@ def test_an_iid_means_one_person(saved):
         ("2 rs4 0 100 A G\n", [3]),
         ("#CHROM\tPOS\tID\n1\t100\t.\n2\t7\trs4\n", [0, 3]),
         ("rs4, rs1\n", [0, 3, 4]),
+        ("rs4,rs1\nrs9,1:200\n", [0, 1, 2, 3, 4]),
     ],
 )
 def test_variant_lists(saved, text, expected):
@@ -213,6 +221,7 @@ def test_regions_are_half_open_and_the_first_wins(saved, text):
         ("1\t25.5\t33.5\n", "line 1: .* whole numbers"),
         ("1\t5\n", "line 1"),
         ("1\tNA\t9\n2\t5\t9\n", "line 1"),
+        ("chr1 25Mb 35Mb\nchr2 5 9\n", "line 1"),
         ("chr6:25-35\n", "line 1"),
         ("# nothing\n", "no region"),
         ("NC_1\t5\t9\n", "NC_1, but the genotypes have chr1, chr2"),

@@ -77,7 +77,7 @@ def _match(
         if not readings:
             other_alleles += 1
             continue
-        flip, swap, record = min(readings)
+        _, flip, swap, record = min(readings)
         flipped += flip
         pairs.append((variant, record, swap))
     variants, records_found, swapped = np.array(pairs, np.int64).reshape(-1, 3).T
@@ -93,8 +93,8 @@ def _keys(loci: Loci, alleles: Alleles, variants: Integers, by: str) -> Iterable
     return ((keys[chromosome], position) if position else None for chromosome, position in places)
 
 
-def _reading(model: tuple[str, str], ref: str, alt: str) -> tuple[bool, bool] | None:
-    """Whether a record is on the other strand, and whether its alleles are swapped."""
+def _reading(model: tuple[str, str], ref: str, alt: str) -> tuple[bool, bool, bool] | None:
+    """Whether a record lacks an allele, is on the other strand, and has its alleles swapped."""
     single_bases = len(model[0]) == len(model[1]) == 1
     for flip in (False, True) if single_bases else (False,):
         first, second = (allele.translate(_COMPLEMENT) for allele in model) if flip else model
@@ -102,5 +102,5 @@ def _reading(model: tuple[str, str], ref: str, alt: str) -> tuple[bool, bool] | 
             expected = (second, first) if swap else (first, second)
             agree = [mine == given for mine, given in zip(expected, (ref, alt), strict=True)]
             if all(agree) or (agree[0] and alt in _UNSEEN) or (agree[1] and ref in _UNSEEN):
-                return flip, swap
+                return not all(agree), flip, swap
     return None

@@ -89,7 +89,9 @@ def _without_row_numbers(rows: list[Row]) -> list[Row]:
         start, end = (_position(row.cell(column + 1)) for column in columns[1:3])
         return row.cells[0].isdigit() and start is not None and end is not None and start < end
 
-    if not all(map(numbered, body)):
+    counts_up = [row.cells[0] for row in body] == [str(i + 1) for i in range(len(body))]
+    named = not any(len(row.cell(1)) > 2 and row.cell(1).isdigit() for row in body)
+    if not (titles or (counts_up and named)) or not all(map(numbered, body)):
         return rows
     shifted = {row.line: Row(row.line, row.cells[1:]) for row in body}
     return [shifted.get(row.line, row) for row in rows]
@@ -112,6 +114,8 @@ def _is_title(row: Row, words: Row, columns: list[int]) -> bool:
     """Tells text above the table from its first region, well formed or not."""
     positions = [row.cell(columns[1]), row.cell(columns[2]), words.cell(1)]
     if any(re.fullmatch(r"-?\d[\d.,eE+]*", position) for position in positions):
+        return False
+    if all(position[:1].isdigit() for position in positions[:2]):
         return False
     return not re.search(r":[\d,]+-\d", row.cells[0])
 

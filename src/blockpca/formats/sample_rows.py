@@ -14,6 +14,7 @@ NAME_TITLES = (
     *("individualid", "indiv", "ind", "indv", "id", "name", "accession", "line", "genotype"),
 )
 _ROWS_ABOVE_HEADER = 100
+_FAM_COLUMNS = 6
 
 
 @dataclass(frozen=True)
@@ -136,8 +137,9 @@ def _titled_layouts(header: Row) -> list[tuple[int, int | None]]:
 
 
 def _untitled_layouts(body: list[Row], index: SampleIndex) -> list[tuple[int, int | None]]:
-    """Names in the first column, or PLINK's FID IID, which wins a tie if any such pair exists."""
-    if any(index.in_family(row.cell(0), row.cell(1)) >= 0 for row in body):
+    """Names in the first column, or PLINK's FID IID, which wins a tie if the rows look like it."""
+    like_plink = all(len(row.cells) == _FAM_COLUMNS or row.cell(0) == row.cell(1) for row in body)
+    if like_plink or any(index.in_family(row.cell(0), row.cell(1)) >= 0 for row in body):
         return [(1, 0), (0, None)]
     return [(0, None), (1, 0)]
 

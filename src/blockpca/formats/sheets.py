@@ -30,7 +30,8 @@ def read_sample_sheet(path: str | Path, samples: Samples, *, untitled: str = "po
     """Read a sheet. Without a header, as in a popmap, the column after the names is `untitled`."""
     lines = read_lines(path)
     table, notes = match_rows(split_rows(lines, path), samples, path), []
-    if table.header is None:
+    untitled_names = table.header is None
+    if untitled_names:
         table = _with_unknown_header(table)
         if table.header is None and find_delimiter(lines) == " ":
             _refuse_ragged(table, path)
@@ -48,6 +49,9 @@ def read_sample_sheet(path: str | Path, samples: Samples, *, untitled: str = "po
         columns[title] = values
     by_key = {title_key(title): title for title in reversed(columns)}
     population = next((by_key[key] for key in _POPULATION_TITLES if key in by_key), None)
+    # That header may be a popmap's first sample, absent and alone in its population.
+    if untitled_names and len(columns) == 1:
+        (population,) = columns
 
     if strangers := table.unmatched():
         notes.append(

@@ -33,6 +33,9 @@ ENOUGH_SHARE = 0.2
 ENOUGH_VARIANTS = 5000
 # With fewer sites than this share expected to have no ALT allele, their absence biases little.
 TELLING_SHARE = 0.15
+# No ancestry leaves a sample with under this share of the expected number of such sites.
+LEAST_SEEN = 0.25
+MOST_GVCF_SHARE = 0.05
 
 
 def run(
@@ -64,6 +67,7 @@ def run(
     status[usable] = VariantStatus.NOT_IN_MODEL
     status[matches.cohort] = VariantStatus.USED
     mean = np.where(matches.swapped, 2 - model.mean[matches.model], model.mean[matches.model])
+    _refuse_gvcf(cohort, len(matches.cohort), source)
     _refuse_variant_sites_only(cohort.counts.moments[matches.cohort], mean, source)
 
     pcs, noise = np.full((2, len(held), len(model.eigenvalues)), np.nan)
@@ -159,15 +163,26 @@ def _match_report(matches: Matches, model: Model) -> str:
     )
 
 
+def _refuse_gvcf(cohort: Cohort, matched: int, source: str) -> None:
+    """There every site with an ALT allele is multiallelic, which leaves only the others."""
+    alts = cohort.alleles.alt[cohort.counts.status == VariantStatus.MULTIALLELIC]
+    if sum(alt.endswith((",<NON_REF>", ",<*>")) for alt in alts) > MOST_GVCF_SHARE * matched:
+        raise InputError(
+            f"{source} is a gVCF: its variant sites have <NON_REF> or <*> as a further allele. PCs "
+            "from the other sites would be biased. Call genotypes at every site of the model "
+            "(loadings.tsv.gz lists them)."
+        )
+
+
 def _refuse_variant_sites_only(moments: Integers, mean: Floats, source: str) -> None:
     """A file of only the sites where its samples differ from the reference would bias every PC."""
     called = moments[:, 0]
     expected = np.sum((1 - mean / 2)[called > 0] ** (2 * called[called > 0]))
     seen = np.count_nonzero((called > 0) & (moments[:, 1] < LEVELS_PER_ALLELE / 2))
-    if seen == 0 and expected > max(30, TELLING_SHARE * len(mean)):
+    if seen < LEAST_SEEN * expected and expected > max(30, TELLING_SHARE * len(mean)):
         raise InputError(
-            f"{source} lists only sites with an ALT allele, though about {expected:,.0f} of the "
-            "matched ones should have none. PCs from it would be biased. "
+            f"{source} lists almost only sites with an ALT allele, though about {expected:,.0f} of "
+            "the matched ones should have none. PCs from it would be biased. "
             "Call genotypes at every site of the model (loadings.tsv.gz lists them)."
         )
 

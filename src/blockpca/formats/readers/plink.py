@@ -26,6 +26,7 @@ from blockpca.threads import in_order
 _MAGIC_BYTES = 3
 _SAMPLE_MAJOR, _PGEN_HARD_CALLS, _PGEN_VARIABLE = 0x00, 0x02, 0x10
 _BED_HET = 0b10
+_ROWS_TO_INSPECT, _ROWS_TO_JUDGE = 500, 200
 RowReader = Callable[[Integers], Rows]
 
 
@@ -55,6 +56,8 @@ class Plink:
         if share.size != expected:
             cause = f"its size is {share.size:,} bytes, not {expected:,}"
             raise self._mismatch(share, variants, cause)
+        if cause := _padding_fault(share.path, samples, len(variants.alts)):
+            raise self._mismatch(share, variants, cause)
 
         def read_rows(batch: Integers) -> Rows:
             calls = np.empty((batch[-1] + 1 - batch[0], length), np.uint8)
@@ -62,9 +65,6 @@ class Plink:
                 file.seek(_MAGIC_BYTES + length * int(batch[0]))
                 if file.readinto(calls.data) < calls.size:
                     raise self._mismatch(share, variants, "it shrank while it was read")
-            # Writers pad a row alike, and swapping alleles turns no padding into a heterozygote.
-            if samples % 4 and 0 < np.mean(calls[:, -1] >> 2 * (samples % 4) & 3 == _BED_HET) < 1:
-                raise self._mismatch(share, variants, "it holds calls of more samples")
             if len(batch) < len(calls):
                 calls = calls[batch - batch[0]]
             _recode_bed(calls.ravel())
@@ -118,6 +118,23 @@ class Plink:
             f"{self.sample_path}: {cause}. One of the three is truncated or was edited; "
             "export the fileset again."
         )
+
+
+def _padding_fault(path: str, samples: int, variants: int) -> str:
+    """A bed's size gives its samples only to the nearest four. The rows' last bytes tell more."""
+    length, used = call_bytes(samples), (samples - 1) % 4 + 1
+    rows = range(0, variants, variants // _ROWS_TO_INSPECT + 1)
+    with Path(path).open("rb") as file:
+        ends = [os.pread(file.fileno(), 1, _MAGIC_BYTES + (row + 1) * length - 1) for row in rows]
+    codes = np.frombuffer(b"".join(ends), np.uint8)[:, None] >> np.arange(0, 8, 2) & 3
+    padding = codes[:, used:]
+    # Writers pad all rows alike. A script that swaps alleles may turn the whole padding over.
+    varies = padding.size and np.ptp(padding[:, 0]) > 0
+    if varies and ((padding == _BED_HET).any() or np.ptp(padding, axis=1).any()):
+        return "it holds calls of more samples"
+    if len(codes) >= _ROWS_TO_JUDGE and not codes[:, used - 1 :].any() and codes[:, 0].mean() > 1:
+        return "it holds no calls of the last sample"
+    return ""
 
 
 def open_plink(path: str) -> Plink:

@@ -1,5 +1,6 @@
 """PLINK's sample files (fam, psam) and variant files (bim, pvar)."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -39,7 +40,7 @@ def read_samples(path: str) -> Samples:
     while lines and lines[0][1].startswith(b"#") and not header:
         line = lines.pop(0)[1]
         header = names_text(path, line[1:]).split() if line.startswith((b"#FID", b"#IID")) else []
-    if not header and lines and lines[0][1].upper().split()[:2] == [b"FID", b"IID"]:
+    if not header and len(lines) > 1 and _is_fam_header(lines[0][1], lines[1][1]):
         del lines[0]
     columns = header or _FAM
     if not lines or "IID" not in columns:
@@ -59,6 +60,12 @@ def read_samples(path: str) -> Samples:
         for name in ("FID", "IID")
     )
     return checked_samples(path, iids, fids)
+
+
+def _is_fam_header(first: bytes, second: bytes) -> bool:
+    """A fam has none, but R and spreadsheets add one: words where sex and phenotype stand."""
+    words = [re.match(rb'"?(?!na|-)[a-z]\w', cell) for cell in first.lower().split()[2:6]]
+    return len(words) > 2 and all(words) and b"".join(second.split()[4:5]).isdigit()
 
 
 def read_variants(path: str, share: Share, threads: int) -> Variants:
