@@ -89,6 +89,14 @@ def test_structure_is_no_outlier(ordinary):
     assert judged(cohort(ordinary)) == {}
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_an_admixed_minority_is_no_outlier(seed):
+    shares = np.r_[
+        np.zeros(780), np.random.default_rng(seed).permutation(np.linspace(0.2, 0.8, 20))
+    ]
+    assert judged(cohort(cline(shares), fst=0.2, seed=seed)) == {}
+
+
 def test_max_group_decides_what_is_small():
     calls = cohort(populations(290, 10))
     assert judged(calls, max_group=9) == {}

@@ -83,6 +83,14 @@ def test_relatives_and_poorly_typed_samples_land_where_they_belong(family_run):
     assert np.linalg.norm(poor.mean(axis=0) - centres[2]) < 0.15 * np.linalg.norm(centres[2])
 
 
+def test_poorly_typed_duplicates_land_on_their_twins(tmp_path):
+    dosages = simulate.dosages(simulate.Design(simulate.populations(100, 100), 12_000, fst=0.005))
+    copies = np.where(np.random.default_rng(0).random((12_000, 20)) < 0.7, -1, dosages[:, ::10])
+    bed = write_cohort(tmp_path / "cohort.bed", np.hstack([dosages, copies]).astype(np.int8))
+    first = run(bed, out=tmp_path / "out").pcs["PC1"].to_numpy()
+    assert np.polyfit(first[:200:10], first[200:], 1)[0] == pytest.approx(1, abs=0.1)
+
+
 def test_loco_pcs_are_those_without_the_chromosome(family_run):
     in_fit = family_run.samples["in_fit"].to_numpy() == 1
     elsewhere = family_run.variants.query("status == 'used'")["chrom"] != "7"

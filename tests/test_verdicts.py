@@ -78,6 +78,11 @@ def test_a_few_foreigners_are_few_samples(foreigners):
     assert assert_verdicts(dosages, "ancestry", "few_samples").carriers[1] == foreigners
 
 
+def test_like_groups_of_five_are_few_samples():
+    dosages = drifted(300, 5, 5, 5, fst=np.array([1e-3, 0.2, 0.2, 0.2]))
+    assert_verdicts(dosages, *["few_samples"] * 3)
+
+
 def test_many_duplicate_pairs_are_few_samples():
     dosages = drifted(200, variants=11_000)
     assert_verdicts(np.hstack([dosages, dosages[:, :10]]), *["few_samples"] * 6)

@@ -20,6 +20,11 @@ NEARLY = 0.5
 # Calls are never missing quite at random, so this share of the correction for them is uncertain.
 MISSING_SLACK = 0.1
 WELL_WITHIN = 0.6
+# A sample lies thinly if its reach exceeds the median by this many deviations of noise.
+THIN_DEVIATIONS = 2.0
+# Such samples are linked within this share of a reach, and a chain of so many is a minority.
+LINK_SHARE = 0.75
+MINORITY_GROUPS, MINORITY_LEAST = 1.5, 15
 # Relatives are farther from the crowd than its members by less than this many deviations,
 FAMILY_DEVIATIONS = 4.0
 # and by less than this share of their squared distance in the PCs.
@@ -87,6 +92,7 @@ def find_isolated(
     # The references may under-represent a minority, and so place its members' anchors outside it.
     alone &= count_within(points[far], WELL_WITHIN * reach[far], points) <= neighbours.group_size
     isolated: Integers = far[alone]
+    isolated = isolated[~_in_thin_minority(places, isolated, reach, max_group)]
     return isolated[~_is_family(places, neighbours, isolated, WELL_WITHIN * reach[isolated])]
 
 
@@ -117,6 +123,26 @@ def _offsets(points: Floats, neighbours: Neighbours, samples: Integers) -> Float
 def _bearings(points: Floats, neighbours: Neighbours, samples: Integers) -> Floats:
     offsets = _offsets(points, neighbours, samples)
     return np.asarray(offsets / np.maximum(np.linalg.norm(offsets, axis=1, keepdims=True), 1e-12))
+
+
+def _in_thin_minority(places: Places, samples: Integers, reach: Floats, max_group: int) -> Mask:
+    """An admixed minority is strung out, so its members near the majority each seem alone."""
+    thin = np.flatnonzero(reach > np.median(reach) + THIN_DEVIATIONS * places.noise)
+    points, enough = places.points[thin], max(MINORITY_GROUPS * max_group, MINORITY_LEAST)
+    settled: dict[int, bool] = {}
+    for sample in samples.tolist():
+        if sample in settled:
+            continue
+        chain, free = [sample], thin != sample
+        for member in chain:
+            distances = np.linalg.norm(points - places.points[member], axis=1)
+            linked = free & (distances <= LINK_SHARE * reach[member])
+            chain += thin[linked].tolist()
+            free &= ~linked
+            if len(chain) >= enough:
+                break
+        settled = dict.fromkeys(chain, len(chain) >= enough) | settled
+    return np.array([settled[sample] for sample in samples.tolist()], np.bool_)
 
 
 def _is_family(places: Places, neighbours: Neighbours, samples: Integers, radii: Floats) -> Mask:

@@ -17,6 +17,8 @@ from blockpca.pca.matrix import Matrix
 # A peak is the run of variants that most exceeds this many times its fair share of a PC.
 FAIR_SHARES = 2.0
 MIN_EXCESS = 0.03
+# Among fewer variants, a few neighbours reach that excess by chance.
+MIN_VARIANTS = 200
 MIN_EFFECTIVE_VARIANTS = 2.5
 # A PC with peaks over this share of the variants, on more than two chromosomes, has another cause.
 MAX_SCATTERED = 0.1
@@ -92,6 +94,8 @@ class Genome:
 def find_regions(fit: Fit, components: int) -> list[Region]:
     """Regions to drop for taking over any of the leading PCs: disjoint, and in genome order."""
     layout, genome = fit.layout, Genome.of(fit.layout)
+    if len(genome.columns) < MIN_VARIANTS:
+        return []
     squares = np.square(fit.loadings(components)[genome.columns].T, order="C")
     dropped = np.zeros(len(genome.columns), bool)
     allowed = MAX_DROPPED * len(layout.used) - np.sum(~layout.used)

@@ -17,10 +17,15 @@ from blockpca.pca.spectrum import Spectrum
 CARRIER_REACH = 1 / 3
 FEW_SAMPLES = 5
 FEW_SHARE = 0.01
+FEW_LEVEL = 0.05
 MIN_CARRIER_SHARE = 0.25
 # Families of one size give eigenvalues this close, and their PCs mix.
 NEAR_TIE = 0.15
 MAX_FAMILY = 3.5
+# Larger tiny groups count while they are together under this share of the samples.
+MAX_TINY_SHARE = 0.1
+# Noise takes the rest of a group's leverage, and of its PC.
+MOST = 0.7
 MIN_EVENNESS = 0.4
 MIN_FOLD_VARIANTS = 10
 # A region with less of a PC than this leaves it mostly what it was.
@@ -62,6 +67,8 @@ def judge(
     carriers, carrier_share = carrying.sum(axis=0), np.sum(squares * carrying, axis=0)
     few = (carriers <= min(FEW_SAMPLES, max(2, samples / 10))) | (carriers < FEW_SHARE * samples)
     few &= (carrier_share >= MIN_CARRIER_SHARE) & (carriers < samples / 4)
+    # Noise too gathers on the samples that lie farthest out.
+    few &= significance.p_values[:components] < FEW_LEVEL
     families = _from_families(spectrum, components, significance.structure)
     stability, evenness = _fold_agreement(fit, components, significance.structure)
     causes = missingness_causes(fit, components, call_rate)
@@ -91,7 +98,7 @@ def judge(
         if families[pc]:
             return (
                 "few_samples",
-                "It sets apart groups of two or three samples, such as relatives.",
+                "It sets apart tiny groups of samples, such as relatives.",
             )
         evidence = f"It stands above the noise ({chance}) and comes from the whole genome."
         if linked[pc] >= MIN_R2:
@@ -154,7 +161,12 @@ def _from_families(spectrum: Spectrum, components: int, structure: int) -> Mask:
     tied = np.abs(values[:structure, None] / values[:components] - 1) <= NEAR_TIE
     leverage = spectrum.vectors[:, :structure] ** 2 @ tied
     mean = np.sum(leverage * spectrum.vectors[:, :components] ** 2, axis=0)
-    return mean > 1 / min(MAX_FAMILY, len(spectrum.vectors) / 10)
+    samples = len(spectrum.vectors)
+    families = mean > 1 / min(MAX_FAMILY, samples / 10)
+    overall = np.sum(spectrum.vectors[:, :structure] ** 2, axis=1)
+    members = overall * max(FEW_SAMPLES, FEW_SHARE * samples) > MOST
+    held = np.sum(spectrum.vectors[members, :components] ** 2, axis=0)
+    return families | ((held > MOST) & (members.mean() < MAX_TINY_SHARE))
 
 
 def _dominant_places(fit: Fit, components: int) -> dict[int, str]:

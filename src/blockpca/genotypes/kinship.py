@@ -36,7 +36,7 @@ def related_pairs(
 ) -> Pairs:
     """One shard's pairs among `samples` with at least the threshold's kinship over `variants`.
 
-    `moments` (m, 3) are those of `variants` over `samples`. Shards count from 0.
+    `moments` (m, 3) are those of `variants`. Shards count from 0.
     """
     members = np.flatnonzero(samples)
     if len(members) < 2 or not len(variants):

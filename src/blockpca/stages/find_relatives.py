@@ -3,8 +3,11 @@
 from blockpca import records
 from blockpca.genotypes.kinship import related_pairs
 from blockpca.genotypes.qc import Selection
+from blockpca.genotypes.status import SampleStatus
 from blockpca.stages.converted import saved_store
 from blockpca.stages.plan import pruned_variants
+
+MIN_CALL_RATE = 0.05
 
 
 def run(
@@ -20,11 +23,15 @@ def run(
 ) -> None:
     chosen = records.load(selection, Selection)
     variants = pruned_variants(chosen, pruned)
+    # Poorly typed samples are never fitted, but their relatives tell how to project them.
+    poor = (chosen.sample_status == SampleStatus.LOW_CALL_RATE) & (
+        chosen.call_rate >= MIN_CALL_RATE
+    )
     found = related_pairs(
         saved_store(cohort),
         variants,
         moments=chosen.moments[variants],
-        samples=chosen.samples,
+        samples=chosen.samples | poor,
         threshold=threshold,
         shard=shard,
         shards=shards,
