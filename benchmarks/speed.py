@@ -11,7 +11,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,20 +78,16 @@ class Bench:
     def timed(self, *words: object, **variables: str) -> Timing:
         environment = {key: value for key, value in os.environ.items() if key not in UNSET}
         os.sync()
+        # GNU time, since a child of this process would inherit its peak memory.
+        measured = ["time", "--format", "%e %M", "--output", "usage", *map(str, words)]
         with (self.scratch / "log").open("w+") as log:
-            start = time.perf_counter()
-            process = subprocess.Popen(
-                list(map(str, words)),
-                stdout=log,
-                stderr=log,
-                cwd=self.scratch,
-                env=environment | variables,
+            done = subprocess.run(
+                measured, stdout=log, stderr=log, cwd=self.scratch, env=environment | variables
             )
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-        if status:
+        if done.returncode:
             sys.exit(f"{words} failed:\n{(self.scratch / 'log').read_text()[-2000:]}")
-        return Timing(seconds, usage.ru_maxrss / 1e6)
+        seconds, kilobytes = map(float, (self.scratch / "usage").read_text().split())
+        return Timing(seconds, kilobytes / 1e6)
 
     def ours(
         self, *words: object, settings: Sequence[str] = (), cores: int = 0, **variables: str
