@@ -15,3 +15,4 @@ dependencies:
       - pgenlib==0.95.1
       - plotly==7.3.0
       - scipy==1.17.1
+      - threadpoolctl==3.8.0

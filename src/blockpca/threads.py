@@ -3,10 +3,18 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def in_order(
@@ -19,7 +27,8 @@ def in_order(
     if threads == 1:
         yield from map(work, tasks)
         return
-    with ThreadPoolExecutor(threads) as pool:
+    # Tasks that each start BLAS's own threads would wait for one another.
+    with _blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
         running: deque[Future[Result]] = deque()
         for task in tasks:
             running.append(pool.submit(work, task))

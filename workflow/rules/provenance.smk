@@ -2,6 +2,7 @@ rule checksum_genotypes:
     """SHA-256 of the genotype files."""
     input:
         user_files("genotypes"),
+        RECORDS_MARK,
     output:
         WORK / "checksums.json",
     log:
