@@ -190,6 +190,15 @@ def test_variant_lists(saved, text, expected):
     assert (np.flatnonzero(listed).tolist(), notes) == (expected, [])
 
 
+def test_one_line_of_numeric_variant_ids(saved):
+    numbered = Alleles(strings(*"12345"), ALLELES.ref, ALLELES.alt)
+    assert np.flatnonzero(read_variant_list(saved("2,5,3\n"), LOCI, numbered)[0]).tolist() == [
+        1,
+        2,
+        4,
+    ]
+
+
 def test_variants_that_match_nothing(saved):
     assert "2 variants" in read_variant_list(saved("rs1\nrs7\n1:5\n"), LOCI, ALLELES)[1][0]
     with pytest.raises(InputError, match=r"names rs7, but .* chr1:100 \(rs1\)"):

@@ -125,6 +125,9 @@ def _variant_entries(lines: list[str], ids: list[str], path: str | Path) -> list
     if any(len(row.cells) > 1 and lines[row.line - 1].strip() in known for row in rows):
         return [entry.strip('"') for entry in entries if entry != "."]
     body = [row for row in rows if not row.is_comment]
+    if len(body) == 1 and sum(cell in known for cell in body[0].cells) > 1:
+        return body[0].cells
+    # Over several lines, numbers are likelier to be chromosomes and positions.
     if body and sum(cell in known and not cell.isdigit() for cell in body[0].cells[:3]) > 1:
         return [cell for row in body for cell in row.cells]
     for at, row in enumerate(rows[:_ROWS_SAMPLED]):
