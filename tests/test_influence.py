@@ -151,6 +151,7 @@ def test_shrinkage_restores_the_spread_of_tied_and_noise_pcs():
     table = cohort(*[120] * 5, fst=0.02)
     projected, fitted = projected_and_fitted(table[1::2], table[::2], 10, 4)
     ratios = projected.std(axis=0) / fitted.std(axis=0)
+    assert ratios[:4].mean() == pytest.approx(1, abs=0.02)
     np.testing.assert_allclose(ratios[:4], 1, atol=0.06)
     np.testing.assert_allclose(ratios[4:], 1, atol=0.25)
 

@@ -99,9 +99,17 @@ def test_hapmap3_as_a_vcf_gives_the_same(hapmap3_run, hapmap3, plink2, tmp_path)
     np.testing.assert_allclose(result.pcs, hapmap3_run.pcs, atol=1e-5)
 
 
-@pytest.mark.parametrize("name", ["ipyrad_phylogen_3K", "hexaploid_sweetpotato"])
-def test_default_run_is_exact_and_keeps_most_samples(real_data, tmp_path, name):
-    result = run(real_data / "vcf" / f"{name}.vcf.gz", out=tmp_path)
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "maize-282/mdp_genotype.hmp.txt",
+        "1kg-phase3-100-perchrom/chr*.vcf.gz",
+        "vcf/ipyrad_phylogen_3K.vcf.gz",
+        "vcf/hexaploid_sweetpotato.vcf.gz",
+    ],
+)
+def test_default_run_is_exact_and_keeps_most_samples(real_data, tmp_path, pattern):
+    result = run(*real_data.glob(pattern), out=tmp_path)
     assert_exact(result)
     assert result.pcs.shape == (len(result.samples), 10)
     assert result.samples["in_fit"].mean() > 0.6
