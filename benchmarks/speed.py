@@ -191,12 +191,12 @@ def one_core(bench: Bench) -> Iterator[Row]:
     rules = ["convert_chunk", "prune_variants", "find_relatives", "fit_blocks", "refine_pca"]
     for samples, variants, form in ((10_000, 200_000, "vcf.gz"), (100_000, 100_000, "bed")):
         path = Cohort(bench.data, samples, variants).file(form)
-        (ours, *stages), (alone, *stages_alone) = (
+        (ours, *parts), (alone, *parts_alone) = (
             [bench.ours("run", path, cores=cores), *map(bench.stage, rules)]
             for cores in (bench.cores, 1)
         )
         yield Row(f"Default run, {samples:,} x {variants:,} {form}", ours, "One core", alone)
-        for rule, stage, stage_alone in zip(rules, stages, stages_alone, strict=True):
+        for rule, stage, stage_alone in zip(rules, parts, parts_alone, strict=True):
             if stage_alone.seconds >= 5:
                 yield Row(f"`{rule}`", stage, "One core", stage_alone)
 

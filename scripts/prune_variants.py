@@ -8,7 +8,7 @@ with job(snakemake, "Pruning variants in LD"):
         cohort=snakemake.input.cohort,
         selection=snakemake.input.selection,
         **settings["ld"],
-        copies_leave=snakemake.params.settings["kinship"]["enabled"],
+        copies_leave=settings["kinship"]["enabled"],
         shard=int(snakemake.wildcards.shard),
         shards=snakemake.params.shards,
         threads=snakemake.threads,

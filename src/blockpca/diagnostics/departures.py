@@ -47,7 +47,7 @@ class RareAlleles:
     """
 
     weights: Floats  # (p,) on the standardised dosages
-    parts: Floats  # (n, folds) corrected for the call rate
+    parts: Floats  # (n, folds)
 
     @property
     def step(self) -> float:
@@ -55,11 +55,11 @@ class RareAlleles:
         return float(np.sum(self.weights**4) / (np.sum(self.weights**2) or 1))
 
 
-def count_rare_alleles(fit: Fit, alt_frequency: Floats, call_rate: Floats) -> RareAlleles:
+def count_rare_alleles(fit: Fit, alt_frequency: Floats) -> RareAlleles:
     f = np.where(fit.layout.used, alt_frequency, 0.5)
     weights = (1 - 2 * f) / np.sqrt(2 * f * (1 - f))
     parts = fold_parts(fit, lambda matrix, columns: matrix.times(weights[columns, None]))
-    return RareAlleles(weights, parts / call_rate[:, None])
+    return RareAlleles(weights, parts)
 
 
 def find_departures(
@@ -87,8 +87,8 @@ def find_departures(
 
     # Two copies of a rare allele add four times as much to a squared norm as one.
     distance = standardised(places.residuals, 4 * rare.step)
-    vectors, rates = fit.spectrum.vectors[:, places.components], call_rate[:, None]
-    parts = rare.parts - vectors @ (vectors.T @ (rare.parts * rates)) / rates
+    vectors = fit.spectrum.vectors[:, places.components]
+    parts = (rare.parts - vectors @ (vectors.T @ rare.parts)) / call_rate[:, None]
     rarity, found = standardised(parts.sum(axis=1), rare.step), {}
     rich = np.flatnonzero(rarity > limit)
     for i, folds in zip(rich.tolist(), _fold_excess(parts, rich, neighbours), strict=True):

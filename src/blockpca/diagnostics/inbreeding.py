@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from blockpca.arrays import Floats, Integers
+from blockpca.arrays import Floats, Integers, Mask
 from blockpca.diagnostics.significance import Significance
 from blockpca.pca.fit import Fit
 
@@ -17,14 +17,10 @@ OWN_PC_LEVERAGE = 0.5
 class Inbreeding:
     """What the outlier tests must allow for. That is nothing, unless many samples are inbred."""
 
-    coefficient: Floats  # (n,) relative to the median sample
+    inbred: Mask  # (n,) plainly so, whether they are many or few
     excess: Floats  # (n,) to take off a squared norm that is corrected for the call rate
+    noise: Floats  # (n,) the factor on a sample's deviations
     components: Integers  # the significant PCs, from 0, that inbreeding did not make
-
-    @property
-    def noise(self) -> Floats:
-        """The factor (n,) on a sample's deviations."""
-        return np.sqrt(1 + np.maximum(self.coefficient, 0) * self.excess.any())
 
 
 def find_inbreeding(
@@ -41,9 +37,14 @@ def find_inbreeding(
     excess = norms - linear - np.median(norms - linear)
     coefficient = excess / typical
     has_own_pc = squares.sum(axis=1) > OWN_PC_LEVERAGE
-    if np.count_nonzero(coefficient > np.where(has_own_pc, SLIGHT, CLEAR)) <= max_group:
-        return Inbreeding(coefficient, np.zeros_like(excess), real)
-    # A rare allele in two copies doubles the linear part too.
-    variances = np.clip(norms, typical, typical + 2 * np.maximum(excess, 0)) * call_rate
-    edge = variances @ squares * (1 + np.sqrt(len(norms) / significance.effective_markers)) ** 2
-    return Inbreeding(coefficient, excess, real[spectrum.eigenvalues[real] > edge])
+    if np.count_nonzero(coefficient > np.where(has_own_pc, SLIGHT, CLEAR)) > max_group:
+        noise = np.sqrt(1 + np.maximum(coefficient, 0))
+        # A rare allele in two copies doubles the linear part too.
+        variances = np.clip(norms, typical, typical + 2 * np.maximum(excess, 0)) * call_rate
+        edge = variances @ squares * (1 + np.sqrt(len(norms) / significance.effective_markers)) ** 2
+        real = real[spectrum.eigenvalues[real] > edge]
+    else:
+        excess, noise = np.zeros_like(norms), np.ones_like(norms)
+    # Foreign ancestry makes calls more homozygous too, but it brings rare alleles.
+    inbred = coefficient > np.maximum(CLEAR, 2 * linear / np.median(norms - excess))
+    return Inbreeding(inbred, excess, noise, real)

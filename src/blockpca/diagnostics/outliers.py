@@ -8,7 +8,7 @@ import numpy as np
 
 from blockpca.arrays import Floats, Mask
 from blockpca.diagnostics.departures import Departure, count_rare_alleles, find_departures
-from blockpca.diagnostics.inbreeding import CLEAR, find_inbreeding
+from blockpca.diagnostics.inbreeding import find_inbreeding
 from blockpca.diagnostics.influence import score_influence
 from blockpca.diagnostics.isolation import Isolation, describe_isolated, find_isolated, find_places
 from blockpca.diagnostics.neighbours import MIN_WIDTH, find_neighbours
@@ -60,8 +60,8 @@ def find_outliers(
         return Outliers(influence, components)
     call_rate = np.maximum(call_rate, MIN_CALL_RATE)
     group = min(max_group, (samples - 1) // 3)
-    rare = count_rare_alleles(fit, alt_frequency, call_rate)
-    linear = rare.parts.sum(axis=1)
+    rare = count_rare_alleles(fit, alt_frequency)
+    linear = rare.parts.sum(axis=1) / call_rate
     inbreeding = find_inbreeding(fit, significance, call_rate, linear=linear, max_group=group)
     places = find_places(fit.spectrum, significance, inbreeding, call_rate)
     allowed = max(int(MAX_SHARE * samples), group)
@@ -77,9 +77,6 @@ def find_outliers(
     nearest = views[0] if views else None
     departed = find_departures(fit, places, nearest, call_rate, rare=rare, inbreeding=inbreeding)
     departed = departed if len(departed) <= allowed else {}
-    # Foreign ancestry makes calls more homozygous too, but it brings rare alleles.
-    inbred = inbreeding.coefficient > np.maximum(CLEAR, 2 * linear / np.median(places.norms))
-    made = np.setdiff1d(np.arange(significance.structure), places.components).tolist()
-    return Outliers(
-        influence, components, isolated, departed, set(np.flatnonzero(inbred).tolist()), made
-    )
+    inbred = set(np.flatnonzero(inbreeding.inbred).tolist())
+    made = np.setdiff1d(np.arange(significance.structure), inbreeding.components).tolist()
+    return Outliers(influence, components, isolated, departed, inbred, made)

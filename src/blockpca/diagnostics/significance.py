@@ -14,6 +14,7 @@ import numpy as np
 from blockpca.arrays import Floats
 from blockpca.diagnostics.folds import fold_sizes, fold_sums
 from blockpca.diagnostics.robust import deviation
+from blockpca.pca.chi_squared import mean_square_quantile
 from blockpca.pca.decompose import MAX_STRUCTURE_PAIRS
 from blockpca.pca.fit import Fit
 from blockpca.pca.spectrum import Spectrum
@@ -127,10 +128,10 @@ def _traced_bulk(spectrum: Spectrum, skipped: int, plain: Bulk) -> Bulk:
 
 
 def _weak_fold_by_chance(fit: Fit) -> float:
-    """The WEAK_FOLDS quantile of a fold's mean squared normal loading (Wilson and Hilferty)."""
+    """The WEAK_FOLDS quantile of a fold's mean squared normal loading."""
     sizes = fold_sizes(fit)
-    variance = 2 / (9 * float(np.median(sizes[sizes > 0]) * fit.layout.used.sum()))
-    return float((1 - variance + NormalDist().inv_cdf(WEAK_FOLDS) * variance**0.5) ** 3)
+    variants = float(np.median(sizes[sizes > 0]) * fit.layout.used.sum())
+    return mean_square_quantile(variants, NormalDist().inv_cdf(WEAK_FOLDS))
 
 
 def _without_loci(fit: Fit, components: int) -> tuple[Floats, Floats]:

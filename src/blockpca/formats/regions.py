@@ -81,11 +81,11 @@ def _without_row_numbers(rows: list[Row]) -> list[Row]:
     """R's write.table starts each row with its number, which would pass for the chromosome."""
     body = [row for row in rows if not row.is_comment and any(map(_position, row.cells[1:]))]
     titles = next(filter(_titled_columns, rows), None)
+    columns = (titles and _titled_columns(titles)) or _PLAIN_COLUMNS
 
     def numbered(row: Row) -> bool:
         if titles and len(row.cells) != len(titles.cells) + 1:
             return False
-        columns = (titles and _titled_columns(titles)) or _PLAIN_COLUMNS
         start, end = (_position(row.cell(column + 1)) for column in columns[1:3])
         return row.cells[0].isdigit() and start is not None and end is not None and start < end
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from blockpca.arrays import Floats, Strings
+from blockpca.pca.chi_squared import mean_square_quantile
 
 # The mean of fewer people would give their scores away, and says little about the population.
 MIN_MEMBERS = 5
@@ -66,9 +67,7 @@ def assign(
         evidence[:, index] = -(tail + np.linalg.slogdet(covariance)[1]) / 2
     best = evidence.argmax(axis=1)
     probability = 1 / np.exp(evidence - evidence.max(axis=1, keepdims=True)).sum(axis=1)
-    # Wilson and Hilferty's approximation of a chi-squared quantile.
-    spread = 2 / (9 * components)
-    limit = components * (1 - spread + MAX_DEVIATES * spread**0.5) ** 3
+    limit = components * mean_square_quantile(components, MAX_DEVIATES)
     near = (distances[np.arange(count), best] <= limit) & ~np.isnan(scores[:, 0])
     sure = near & (probability >= MIN_PROBABILITY)
     return np.where(sure, populations.names[best], ""), np.where(sure, probability, np.nan)

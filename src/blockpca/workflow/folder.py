@@ -46,11 +46,12 @@ RESULTS = [
     "two_stage_pcs.tsv",
     "variants.tsv.gz",
 ]
+_WRITTEN = [*RESULTS, DOSAGES]
 
 
 def check_folder(folder: Path, inputs: Iterable[str]) -> None:
     """Refuse a folder in which the results would replace an input or a file that is not ours."""
-    taken = {(folder / name).resolve() for name in [*RESULTS, DOSAGES]}
+    taken = {(folder / name).resolve() for name in _WRITTEN}
     for path in inputs:
         if {Path(path).resolve(), *Path(path).resolve().parents} & taken:
             raise InputError(
@@ -70,7 +71,7 @@ def check_folder(folder: Path, inputs: Iterable[str]) -> None:
 def take_over(folder: Path, outputs: Iterable[str]) -> None:
     """Record which results are ours, before the jobs with these outputs write any."""
     due = {Path(output) for output in outputs}
-    names = {name for name in [*RESULTS, DOSAGES] if folder / name in due}
+    names = {name for name in _WRITTEN if folder / name in due}
     if DOSAGES in names:
         names |= {"variants.tsv.gz", SUMMARY}
     if names.intersection(COVARIATES):
@@ -81,7 +82,7 @@ def take_over(folder: Path, outputs: Iterable[str]) -> None:
 
 
 def _present(folder: Path) -> set[str]:
-    return {name for name in [*RESULTS, DOSAGES] if (folder / name).exists()}
+    return {name for name in _WRITTEN if (folder / name).exists()}
 
 
 def _owned(folder: Path) -> set[str]:
@@ -130,7 +131,7 @@ def outdated(
     if "write_provenance" in rules:
         void.add(folder / "report.html")
     void -= {Path(output) for output in current}
-    return [folder / name for name in [*RESULTS, DOSAGES] if folder / name in void]
+    return [folder / name for name in _WRITTEN if folder / name in void]
 
 
 def fingerprint(path: str) -> list[int]:

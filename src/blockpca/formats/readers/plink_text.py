@@ -64,7 +64,7 @@ def read_samples(path: str) -> Samples:
 
 def _is_fam_header(first: bytes, second: bytes) -> bool:
     """A fam has none, but R and spreadsheets add one: words where sex and phenotype stand."""
-    words = [re.match(rb'"?(?!na|-)[a-z]\w', cell) for cell in first.lower().split()[2:6]]
+    words = [re.match(rb'"?(?!na)[a-z]\w', cell) for cell in first.lower().split()[2:6]]
     return len(words) > 2 and all(words) and b"".join(second.split()[4:5]).isdigit()
 
 
