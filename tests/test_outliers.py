@@ -89,11 +89,10 @@ def test_structure_is_no_outlier(ordinary):
     assert judged(cohort(ordinary)) == {}
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_an_admixed_minority_is_no_outlier(seed):
-    shares = np.r_[
-        np.zeros(780), np.random.default_rng(seed).permutation(np.linspace(0.2, 0.8, 20))
-    ]
+@pytest.mark.parametrize(("seed", "others", "admixed"), [(0, 780, 20), (1, 780, 20), (2, 300, 12)])
+def test_an_admixed_minority_is_no_outlier(seed, others, admixed):
+    minority = np.random.default_rng(seed).permutation(np.linspace(0.2, 0.8, admixed))
+    shares = np.r_[np.zeros(others), minority]
     assert judged(cohort(cline(shares), fst=0.2, seed=seed)) == {}
 
 

@@ -48,7 +48,7 @@ def advise(last: Round, names: Strings, *, relatives_stay: bool) -> Advice:
     elif relatives_stay:
         doubt = "Most samples are related"
     elif bound >= SEEN_INFLATION and unevenness**2 > 2 * samples / variants:
-        doubt = "Relatedness or linkage leaves large eigenvalues that no advised PC holds"
+        doubt = "Relatedness, linkage or uneven diversity leaves large eigenvalues after the PCs"
     elif bound >= HIDDEN_INFLATION or variants < FEW_VARIANTS:
         doubt = f"{counted(variants, 'variant')} are too few to show weak structure"
 

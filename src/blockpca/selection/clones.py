@@ -3,6 +3,7 @@
 import numpy as np
 
 from blockpca.selection.differentiation import drawn_from
+from blockpca.selection.own_population import POSSIBLE_NEIGHBOURS, duplicate_distances
 from blockpca.selection.sample_planes import PairCounts, count_pairs
 from blockpca.selection.unrelated import LISTED_COPIES
 from blockpca.support.arrays import Floats, Integers, Mask
@@ -11,7 +12,7 @@ from blockpca.support.arrays import Floats, Integers, Mask
 REFERENCES = 128
 # Copies are nearer than this share of both the cohort's spread and their heterozygous calls,
 COPY_DISTANCE = 0.1
-# or, for inbred lines, than this share of the mean distance. Island populations come down to 0.035.
+# or, for inbred lines, than this share of the mean distance.
 LINE_COPY_DISTANCE = 0.025
 # Among strangers with fewer differences than this, chance makes copies.
 LEAST_DIFFERENCES = 50
@@ -42,9 +43,12 @@ def originals(planes: Integers, merit: Floats) -> Integers:
         return (counts.distance < near) & (strangers >= LEAST_DIFFERENCES)
 
     original, free = everyone.copy(), np.ones(len(planes), np.bool_)
+    others = drawn_from(everyone, POSSIBLE_NEIGHBOURS)
     for reference in references[are_copies(among).reshape(len(references), -1).sum(axis=1) > 1]:
         if free[reference]:
-            copies = are_copies(count_pairs(planes, np.full(len(planes), reference), everyone))
+            counts = count_pairs(planes, np.full(len(planes), reference), everyone)
+            within = duplicate_distances(planes, reference[None], others)
+            copies = are_copies(counts) & (counts.distance < within * counts.shared.clip(1))
             clone = np.flatnonzero(copies & free)
             if len(clone) > LISTED_COPIES:
                 original[clone], free[clone] = clone[merit[clone].argmax()], False

@@ -12,11 +12,13 @@ from statistics import NormalDist
 import numpy as np
 
 from blockpca.genotypes.store import Store
+from blockpca.selection.differentiation import drawn_from
+from blockpca.selection.own_population import POSSIBLE_NEIGHBOURS, duplicate_distances
 from blockpca.selection.pairs import COPY, DUPLICATE, Pairs
 from blockpca.selection.residuals import residual_kinship
-from blockpca.selection.sample_planes import PairCounts, read_planes
+from blockpca.selection.sample_planes import PairCounts, count_pairs, read_planes
 from blockpca.selection.sketch import Sketch
-from blockpca.support.arrays import Floats, Integers
+from blockpca.support.arrays import Floats, Integers, Mask
 
 # An unrelated pair's kinship has a standard error of about this over the root of its scale.
 NOISE = 0.6
@@ -114,6 +116,8 @@ def confirmed_pairs(
         related = np.zeros(len(a), np.bool_)
         # Half a degree of relationship allows for its error. Copies may have a PC to themselves.
         related[likely] = (second_opinion >= least[likely] / 2**0.5) | (kinship[likely] > COPY)
+        doubted = copies & ~(related & (kinship > DUPLICATE))
+        copies[doubted] = _closer_than_neighbours(store, sketch, a[doubted], b[doubted])
         as_lines[~copies], kinship[~related] = -np.inf, -np.inf
         pairs = Pairs(
             first=np.minimum(a, b),
@@ -127,3 +131,16 @@ def confirmed_pairs(
             notes=[],
         )
     return pairs.only(related | copies)
+
+
+def _closer_than_neighbours(store: Store, sketch: Sketch, a: Integers, b: Integers) -> Mask:
+    """Which pairs are duplicates within their own population too, which may be the least diverse."""
+    if not len(a):
+        return np.zeros(0, np.bool_)
+    others = drawn_from(np.flatnonzero(sketch.scores[:, 0]), POSSIBLE_NEIGHBOURS)
+    involved, rows = np.unique(np.r_[a, b, others], return_inverse=True)
+    planes, ends = read_planes(store, sketch.variants, involved), rows[: 2 * len(a)]
+    samples, places = np.unique(ends, return_inverse=True)
+    within = duplicate_distances(planes, samples, rows[len(ends) :])[places].reshape(2, -1)
+    counts = count_pairs(planes, *ends.reshape(2, -1))
+    return np.asarray(counts.distance < within.min(axis=0) * counts.shared)

@@ -1,0 +1,47 @@
+"""How far apart the members of a sample's own population are, if it is one and not a clone.
+
+Lines from a bottlenecked population can be as alike as replicates. But replicates differ by
+miscalls, which fall anywhere, and a population's members at the same variants again and again.
+"""
+
+import numpy as np
+
+from blockpca.selection.pairs import DUPLICATE
+from blockpca.selection.sample_planes import count_pairs
+from blockpca.support.arrays import Floats, Integers
+
+# A population of 1% of the cohort then has some 20 members among them.
+POSSIBLE_NEIGHBOURS = 2048
+NEIGHBOURS = 7
+# Where two members differ, two others do so a third of the time under neutral drift, and at twice
+# the rate of miscalls in a clone.
+LEAST_RECURRENCE = 0.2
+
+
+def duplicate_distances(planes: Integers, samples: Integers, others: Integers) -> Floats:
+    """The distance per variant from which each of `samples` has neighbours, and no duplicates.
+
+    Samples and `others` are rows of `planes`. It is infinite for a member of a clone.
+    """
+    distances = np.full(len(samples), np.inf)
+    for place, sample in enumerate(samples if len(others) > NEIGHBOURS else []):
+        rest = others[others != sample]
+        counts = count_pairs(planes, np.full(len(rest), sample), rest)
+        # A pair that shares few calls could seem near by chance.
+        apart = (counts.distance + 4) / np.maximum(counts.shared, 1)
+        nearest = np.argsort(apart, kind="stable")[:NEIGHBOURS]
+        if recurrence(planes[np.r_[sample, rest[nearest]]]) >= LEAST_RECURRENCE:
+            distances[place] = (1 - 2 * DUPLICATE) * apart[nearest[-1]]
+    return distances
+
+
+def recurrence(planes: Integers) -> float:
+    """The chance that two of these samples differ at a variant at which two others do."""
+    low, high = np.unpackbits(planes.view(np.uint8), axis=2).swapaxes(0, 1)
+    calls = low + 2 * high
+    counts = np.stack([np.count_nonzero(calls == dosage, axis=0) for dosage in range(3)])
+    called = counts.sum(axis=0)
+    differing = np.sum(counts * (called - counts), axis=0) // 2
+    # Of all twos of differing pairs, those that have no sample in common.
+    both = differing**2 + differing - np.sum(counts * (called - counts) ** 2, axis=0)
+    return float(both.sum() / max(np.sum(differing * (called - 2) * (called - 3) // 2), 1))

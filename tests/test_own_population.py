@@ -1,0 +1,46 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from analyses import analyse
+from pedigrees import Breeder
+from stores import store_of
+
+from blockpca.selection.own_population import recurrence
+from blockpca.selection.sample_planes import read_planes
+
+
+def test_recurrence_equals_a_plain_count(tmp_path):
+    random = np.random.default_rng(0)
+    calls = random.binomial(2, random.uniform(0, 0.3, (300, 1)), (300, 6)).astype(np.int8)
+    calls[random.random(calls.shape) < 0.1] = -1
+    outcomes = [
+        row[c] != row[d]
+        for row in calls
+        for a, b in combinations(np.flatnonzero(row >= 0), 2)
+        for c, d in combinations(np.setdiff1d(np.flatnonzero(row >= 0), [a, b]), 2)
+        if row[a] != row[b]
+    ]
+    planes = read_planes(store_of(calls, tmp_path / "rows"), np.arange(300), np.arange(6))
+    assert recurrence(planes) == pytest.approx(np.mean(outcomes))
+
+
+@pytest.mark.parametrize(("fst", "size"), [(0.75, 40), (0.9, 40), (0.9, 8)])
+def test_bottlenecked_lines_stay_and_only_replicates_leave(fst, size):
+    breeder = Breeder(6000)
+    narrow = breeder.drifted(fst)
+    lines = [breeder.line(breeder.founder(f)) for f in [None] * 120 + [narrow] * size]
+    replicates = [lines[-1], *[lines[0]] * 12]
+    run = analyse(breeder.typed([*lines, *replicates], errors=0.002))
+    assert set(run.samples.status[120 : len(lines)]) == {"ok"}
+    assert run.having("duplicate") == list(range(len(lines), len(lines) + len(replicates)))
+    assert run.advice.pcs == 1
+
+
+def test_an_island_with_next_to_no_diversity_is_no_clone():
+    breeder = Breeder(12_000)
+    island = breeder.drifted(0.99)
+    samples = [breeder.founder(f) for f in [None] * 120 + [island] * 40]
+    run = analyse(breeder.typed([*samples, samples[-1]]))
+    assert run.having("duplicate") == [160]
+    assert np.mean(run.samples.status[120:160] == "ok") >= 0.9
