@@ -134,7 +134,7 @@ def confirmed_pairs(
 
 
 def _closer_than_neighbours(store: Store, sketch: Sketch, a: Integers, b: Integers) -> Mask:
-    """Which pairs are duplicates within their own population too, which may be the least diverse."""
+    """Which pairs are duplicates by their own population too, however little diversity it has."""
     if not len(a):
         return np.zeros(0, np.bool_)
     others = drawn_from(np.flatnonzero(sketch.scores[:, 0]), POSSIBLE_NEIGHBOURS)
