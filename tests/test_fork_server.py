@@ -1,4 +1,5 @@
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -11,18 +12,19 @@ from blockpca.workflow import fork_server
 SCRIPT = """
 import os, sys, time
 from pathlib import Path
-from blockpca.workflow.fork_server import hand_over
-hand_over()
+from blockpca.workflow.fork_client import hand_over
+hand_over(sys.argv[0])
 Path("seen").write_text(f"{os.getpid()} {os.environ['WORD']} {'numba' in sys.modules}")
 """
 
 
-@pytest.fixture
-def launch(tmp_path):
+@pytest.fixture(params=["", fork_server.shell_prefix()], ids=["from the script", "by the prefix"])
+def launch(tmp_path, request):
     def launched(ending=""):
         (tmp_path / "job.py").write_text(SCRIPT + ending)
         variables = os.environ | {"WORD": "ours", "OPENBLAS_NUM_THREADS": "2"}
-        return subprocess.Popen([sys.executable, "job.py"], cwd=tmp_path, env=variables)
+        command = [*shlex.split(request.param), sys.executable, "job.py"]
+        return subprocess.Popen(command, cwd=tmp_path, env=variables)
 
     fork_server.start()
     yield launched

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from blockpca.workflow import failures, folder, fork_server, locks
+from blockpca.workflow import ROOT, failures, folder, fork_server, locks
 from blockpca.workflow.outputs import WORK_FILES
 
 
@@ -83,6 +83,9 @@ def start_run():
         raise WorkflowError(str(error)) from None
     if workflow.local_exec and not workflow.deployment_settings.deployment_method:
         fork_server.start()
+        # The prefix would stand before a host workflow's commands too.
+        if Path(workflow.main_snakefile).resolve() == (ROOT / "Snakefile").resolve():
+            shell.prefix(fork_server.shell_prefix().replace("{", "{{").replace("}", "}}"))
     folder.remove(outdated_results())
     coming = outputs_by(workflow.dag.needrun_jobs())
     if coming & results_by("write_dosages"):

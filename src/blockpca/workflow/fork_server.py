@@ -4,22 +4,22 @@ Importing NumPy and Numba would otherwise be most of a small run. A job's script
 and waits. Without a server, as on a cluster or under conda, it does the work itself.
 """
 
-import json
+import marshal
 import os
+import shlex
 import signal
 import socket
-import struct
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from blockpca.workflow import fork_client
+from blockpca.workflow.fork_client import ADDRESS, is_own
 from blockpca.workflow.process import start_lean
 
 if TYPE_CHECKING:
     from subprocess import Popen
 
-ADDRESS = "BLOCKPCA_FORK_SERVER"
 # Between them, they import nearly all that a run needs.
 PRELOADED = ("convert_chunk", "select_data", "refine_pca", "write_tables", "write_report")
 _running: "list[Popen[bytes]]" = []
@@ -55,24 +55,9 @@ def stop() -> None:
         _running.pop().communicate()
 
 
-def hand_over() -> None:
-    """Let the server run this script, and end as that run does. Returns if there is no server."""
-    if ADDRESS not in os.environ:
-        return
-    with socket.socket(socket.AF_UNIX) as server:
-        if server.connect_ex(bytes.fromhex(os.environ.pop(ADDRESS))) or not _is_own(server):
-            return
-        # The fork gets an interrupt too, and answers it.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        request = {"script": sys.argv[0], "folder": str(Path.cwd()), "variables": dict(os.environ)}
-        server.sendall(json.dumps(request).encode() + b"\n")
-        os._exit(server.recv(1) != b"0")
-
-
-def _is_own(peer: socket.socket) -> bool:
-    """Any user of the machine can reach a socket that has no file."""
-    credentials = peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, struct.calcsize("iII"))
-    return bool(struct.unpack("iII", credentials)[1] == os.geteuid())
+def shell_prefix() -> str:
+    """What hands a script over before Python starts on it."""
+    return shlex.join([sys.executable, "-I", "-S", fork_client.__file__])
 
 
 def _serve(listener: socket.socket) -> None:
@@ -103,11 +88,17 @@ def _serve(listener: socket.socket) -> None:
             os._exit(0)
         if listener in ready:
             script = listener.accept()[0]
-            if _is_own(script) and (line := script.makefile("rb").readline()).endswith(b"\n"):
-                jobs[script] = get_context("fork").Process(target=_run, kwargs=json.loads(line))
+            if request := _request(script):
+                jobs[script] = get_context("fork").Process(target=_run, kwargs=request)
                 jobs[script].start()
             else:
                 script.close()
+
+
+def _request(script: socket.socket) -> Any:
+    """None from a stranger, or from a script that was killed while it asked."""
+    with suppress(EOFError), script.makefile("rb") as stream:
+        return marshal.load(stream) if is_own(script) else None
 
 
 def _run(script: str, folder: str, variables: dict[str, str]) -> None:

@@ -15,7 +15,7 @@ from blockpca.support.checksums import checksum, checksum_file
 from blockpca.support.progress import SignsOfLife
 from blockpca.workflow import failures
 from blockpca.workflow.folder import CONTENTS, partial, remove
-from blockpca.workflow.fork_server import hand_over
+from blockpca.workflow.fork_client import hand_over
 from blockpca.workflow.locks import join_run
 from blockpca.workflow.outputs import WORK_FILES
 from blockpca.workflow.process import exit_at_once, start_lean
@@ -27,7 +27,7 @@ def job(snakemake: Any, doing: str = "") -> Iterator[None]:
 
     In the body, `snakemake.output` names partial files, which get their own names if it succeeds.
     """
-    hand_over()
+    hand_over(sys.argv[0])
     start_lean()
     log, group = Path(snakemake.log[0]), Path(snakemake.wildcards.get("group", ""))
     folder = log.parents[1 + len(group.parts)]
