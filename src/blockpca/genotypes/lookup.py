@@ -1,9 +1,9 @@
 """Products of packed genotypes with 16 vectors, by table look-up.
 
-A strip is one uint32 per sample. Each of its four bytes holds four calls, or one level. A byte has
-256 states, so Z'Q adds each sample's row of Q into one of 256 buckets, and Z W reads each sample's
-row from a table of 256. `values` (variants, codes) gives the number that each code of each
-variant stands for, so centring, scaling and missing calls cost nothing.
+A strip is one uint32 per sample. Each of its four bytes holds four calls, or one level. Four calls
+have 256 states, so Z'Q adds each sample's row of Q into one of 256 buckets, and Z W reads each
+sample's row from a table of 256. Levels are multiplied one by one. `values` (variants, codes) gives
+the number that each code stands for, so centring, scaling and missing calls cost nothing.
 """
 
 from typing import Any
@@ -23,6 +23,8 @@ LANES = 16
 TABLE_ROWS = 256 + 19
 # Samples per visit of a strip, whose rows stay in cache. It also bounds a bucket's float32 terms.
 TILE = 1 << 14
+# Levels need no table, so their visits can be shorter.
+LEVEL_TILE = 1 << 10
 # Where a row fits one register, additions to a table wait for each other, and a second strip's fill
 # the gaps. Elsewhere its tables only crowd the cache. The sums are the same.
 STRIPS_AT_ONCE = 2 if "+avx512f" in get_host_cpu_features() else 1
@@ -72,7 +74,7 @@ def _store(_typing: Any, rows: Any, index: Any, row: Any) -> Any:
 @intrinsic
 def _add(_typing: Any, left: Any, right: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.fadd(*arguments)
+        return builder.fadd(*arguments, flags=["contract"])
 
     return _ROW(_ROW, _ROW), emit
 
@@ -82,7 +84,8 @@ def _scaled(_typing: Any, row: Any, factor: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(_VECTOR(None), arguments[1], cgutils.int32_t(0))
         everywhere = ir.VectorType(cgutils.int32_t, LANES)(None)
-        return builder.fmul(arguments[0], builder.shuffle_vector(first, first, everywhere))
+        factors = builder.shuffle_vector(first, first, everywhere)
+        return builder.fmul(arguments[0], factors, flags=["contract"])
 
     return _ROW(_ROW, numba.float32), emit
 
@@ -109,7 +112,9 @@ def _add_to_buckets(work: Floats, table: int, word: int, row: Any) -> None:
 def scatter(strips: Integers, values: Floats, vectors: Floats, work: Floats, out: Floats) -> None:
     """Add Z'Q to `out` (variants, LANES). `work` holds 8 * TABLE_ROWS rows of zeros."""
     count, samples = strips.shape
-    per_byte = 4 if values.shape[1] == 4 else 1
+    if values.shape[1] > 4:
+        _scatter_levels(strips, values, vectors, out)
+        return
     for start in range(0, samples, TILE):
         for strip in range(0, count, STRIPS_AT_ONCE):
             words = strips[strip, start : start + TILE]
@@ -125,20 +130,31 @@ def scatter(strips: Integers, values: Floats, vectors: Floats, work: Floats, out
             for byte in range(4 * min(count - strip, STRIPS_AT_ONCE)):
                 table, size = byte * TABLE_ROWS, 256
                 # Sum the lowest variant out of the buckets, which leaves a table for the others.
-                for variant in range(
-                    (4 * strip + byte) * per_byte, (4 * strip + byte + 1) * per_byte
-                ):
-                    if per_byte == 1:
-                        total = _zero()
-                        for code in range(256):
-                            bucket = _load(work, table + code)
-                            total = _add(total, _scaled(bucket, values[variant, code]))
-                            _store(work, table + code, _zero())
-                    else:
-                        size //= 4
-                        total = _sum_buckets(work, table, size, values, variant)
-                    _add_to(out, variant, total)
+                for variant in range(16 * strip + 4 * byte, 16 * strip + 4 * byte + 4):
+                    size //= 4
+                    _add_to(out, variant, _sum_buckets(work, table, size, values, variant))
                 _store(work, table, _zero())
+
+
+@inlined
+def _scatter_levels(strips: Integers, values: Floats, vectors: Floats, out: Floats) -> None:
+    for start in range(0, strips.shape[1], LEVEL_TILE):
+        for strip in range(len(strips)):
+            levels, own = (
+                strips[strip, start : start + LEVEL_TILE].view(np.uint8),
+                values[4 * strip :],
+            )
+            sum0, sum1, sum2, sum3 = _zero(), _zero(), _zero(), _zero()
+            for i in range(len(levels) // 4):
+                row = _load(vectors, start + i)
+                sum0 = _add(sum0, _scaled(row, own[0, levels[4 * i]]))
+                sum1 = _add(sum1, _scaled(row, own[1, levels[4 * i + 1]]))
+                sum2 = _add(sum2, _scaled(row, own[2, levels[4 * i + 2]]))
+                sum3 = _add(sum3, _scaled(row, own[3, levels[4 * i + 3]]))
+            _add_to(out, 4 * strip, sum0)
+            _add_to(out, 4 * strip + 1, sum1)
+            _add_to(out, 4 * strip + 2, sum2)
+            _add_to(out, 4 * strip + 3, sum3)
 
 
 @inlined
@@ -159,22 +175,21 @@ def _sum_buckets(work: Floats, table: int, size: int, values: Floats, variant: i
 def gather(strips: Integers, values: Floats, weights: Floats, work: Floats, out: Floats) -> None:
     """Add Z W to `out` (samples, LANES). `work` holds 4 * TABLE_ROWS rows."""
     count, samples = strips.shape
-    codes = values.shape[1]
-    per_byte = 4 if codes == 4 else 1
+    if values.shape[1] > 4:
+        _gather_levels(strips, values, weights, out)
+        return
     for start in range(0, samples, TILE):
         for strip in range(count):
             for byte in range(4):
                 table, size = byte * TABLE_ROWS, 1
                 _store(work, table, _zero())
-                for variant in range(
-                    (4 * strip + byte) * per_byte, (4 * strip + byte + 1) * per_byte
-                ):
+                for variant in range(16 * strip + 4 * byte, 16 * strip + 4 * byte + 4):
                     # Code 0 comes last, because it overwrites the rows that the others extend.
-                    for code in range(codes - 1, -1, -1):
+                    for code in range(3, -1, -1):
                         term = _scaled(_load(weights, variant), values[variant, code])
                         for rest in range(table, table + size):
                             _store(work, rest + code * size, _add(_load(work, rest), term))
-                    size *= codes
+                    size *= 4
             words = strips[strip, start : start + TILE]
             for i in range(len(words)):
                 word = np.int64(words[i])
@@ -184,6 +199,23 @@ def gather(strips: Integers, values: Floats, weights: Floats, work: Floats, out:
                     _load(work, 3 * TABLE_ROWS + (word >> 24)),
                 )
                 _add_to(out, start + i, _add(low, high))
+
+
+@inlined
+def _gather_levels(strips: Integers, values: Floats, weights: Floats, out: Floats) -> None:
+    for start in range(0, strips.shape[1], LEVEL_TILE):
+        for strip in range(len(strips)):
+            levels, own = (
+                strips[strip, start : start + LEVEL_TILE].view(np.uint8),
+                values[4 * strip :],
+            )
+            row0, row1 = _load(weights, 4 * strip), _load(weights, 4 * strip + 1)
+            row2, row3 = _load(weights, 4 * strip + 2), _load(weights, 4 * strip + 3)
+            for i in range(len(levels) // 4):
+                total = _add(_load(out, start + i), _scaled(row0, own[0, levels[4 * i]]))
+                total = _add(total, _scaled(row1, own[1, levels[4 * i + 1]]))
+                total = _add(total, _scaled(row2, own[2, levels[4 * i + 2]]))
+                _store(out, start + i, _add(total, _scaled(row3, own[3, levels[4 * i + 3]])))
 
 
 @kernel
