@@ -187,6 +187,13 @@ def test_inbred_lines_count_only_as_copies(tmp_path):
     assert run.relatives.kinship.min() > 0.47
 
 
+def test_hybrids_of_a_panels_own_lines_are_no_mixed_dna():
+    breeder = Breeder(9000)
+    lines = [breeder.line(breeder.founder()) for _ in range(200)]
+    hybrids = [breeder.child(lines[2 * i], lines[2 * i + 1]) for i in range(8)]
+    assert not analyse(breeder.typed([*lines, *hybrids])).having("excess_heterozygosity")
+
+
 def test_relatives_of_different_ancestry_are_found(tmp_path):
     breeder = Breeder(11_000)
     north, south = breeder.drifted(0.15), breeder.drifted(0.15)

@@ -6,11 +6,11 @@ from analyses import analyse
 from pedigrees import Breeder
 from stores import store_of
 
-from blockpca.selection.own_population import recurrence
+from blockpca.selection.own_population import discordance
 from blockpca.selection.sample_planes import read_planes
 
 
-def test_recurrence_equals_a_plain_count(tmp_path):
+def test_discordance_equals_a_plain_count(tmp_path):
     random = np.random.default_rng(0)
     calls = random.binomial(2, random.uniform(0, 0.3, (300, 1)), (300, 6)).astype(np.int8)
     calls[random.random(calls.shape) < 0.1] = -1
@@ -22,7 +22,8 @@ def test_recurrence_equals_a_plain_count(tmp_path):
         if row[a] != row[b]
     ]
     planes = read_planes(store_of(calls, tmp_path / "rows"), np.arange(300), np.arange(6))
-    assert recurrence(planes) == pytest.approx(np.mean(outcomes))
+    differing = [a != b for row in calls for a, b in combinations(row[row >= 0], 2)]
+    assert discordance(planes) == pytest.approx((np.mean(differing), np.mean(outcomes)))
 
 
 @pytest.mark.parametrize(("fst", "size"), [(0.75, 40), (0.9, 40), (0.9, 8)])
@@ -35,6 +36,15 @@ def test_bottlenecked_lines_stay_and_only_replicates_leave(fst, size):
     assert set(run.samples.status[120 : len(lines)]) == {"ok"}
     assert run.having("duplicate") == list(range(len(lines), len(lines) + len(replicates)))
     assert run.advice.pcs == 1
+
+
+def test_miscalls_hide_no_population_and_make_none():
+    breeder = Breeder(6000)
+    narrow = breeder.drifted(0.96)
+    lines = [breeder.line(breeder.founder(f)) for f in [None] * 120 + [narrow] * 40]
+    run = analyse(breeder.typed([*lines, *[lines[0]] * 12], errors=0.02))
+    assert run.having("duplicate") == list(range(160, 172))
+    assert any("could be replicates" in note for note in run.notes)
 
 
 def test_an_island_with_next_to_no_diversity_is_no_clone():

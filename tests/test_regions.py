@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from analyses import analyse
 from fits import fit_of, packed
 from genomes import coalescent, drifted, inverted
 from public_cohorts import bed_dosages
@@ -50,6 +51,17 @@ def test_an_inversion_leaves_every_pc_after_one_round(divergence, whole):
     after = refitted(fit, [region])
     assert after.layout.block_shares(after.loadings(10))[5].max() < 0.12
     assert find_regions(after, 10) == []
+
+
+def test_islands_that_agree_across_chromosomes_stay_and_a_lone_inversion_goes():
+    dosages, random = inverted(drifted(300), INVERSION), np.random.default_rng(0)
+    islands = np.add.outer([50, 1650, 2450, 3850], np.arange(30)).ravel()
+    ecotypes = random.beta(0.5, 0.5, (len(islands), 2)).repeat(150, axis=1)
+    dosages[islands] = random.binomial(2, ecotypes)
+    run = analyse(dosages, {"ld.prune": False})
+    assert not np.isin(INVERSION, run.used).any() and np.isin(islands, run.used).mean() > 0.9
+    assert run.advice.pcs == 1 and run.verdicts[0] == "region"
+    assert abs(np.corrcoef(run.advised_pcs[:, 0], np.arange(300) < 150)[0, 1]) > 0.9
 
 
 @pytest.mark.parametrize("seed", [0, 1])

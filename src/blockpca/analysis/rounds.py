@@ -9,7 +9,7 @@ from blockpca.analysis.fitting import LEAST_COMPONENTS, FitOptions, fit_pca
 from blockpca.analysis.plan import Plan
 from blockpca.diagnostics.outliers import TESTS, default_max_group, find_outliers
 from blockpca.diagnostics.reasons import explain
-from blockpca.diagnostics.regions import Region, find_regions
+from blockpca.diagnostics.regions import Region, find_regions, without_agreeing
 from blockpca.diagnostics.significance import Significance
 from blockpca.diagnostics.subjects import place_subjects
 from blockpca.genotypes.packed import PackedMatrix, standardisation
@@ -87,14 +87,13 @@ def fit_in_rounds(
         searching = options.long_range and region_rounds < MAX_REGION_ROUNDS
         examined = max(LEAST_COMPONENTS, current.significance.structure)
         # Regions go first and alone: the carriers of a rare inversion are no outliers.
-        if searching and (
-            regions := find_regions(fit, min(examined, len(fit.spectrum.eigenvalues)))
-        ):
+        found = find_regions(fit, min(examined, len(fit.spectrum.eigenvalues))) if searching else []
+        if regions := without_agreeing(found, fit.spectrum, current.significance.real):
             region_rounds += 1
             findings.regions += regions
             used[np.concatenate([region.columns for region in regions])] = False
         else:
-            fit.without_regions = examined * searching
+            fit.without_regions = examined * (searching and not found)
             outlier_rounds += 1
             staying = ~_flag(current, planned, findings, call_rate, max_group)
             if staying.all() or not options.refit:

@@ -126,6 +126,7 @@ def with_sketch(
             residuals.hets[tested, 1],
             residuals.squares[tested, 1],
             rates=sketch.heterozygosity[tested],
+            diversity=(sketch.heterozygosity + sketch.variance)[tested] / 2,
             scores=scores[tested],
             relatedness=sketch.relatedness,
         )

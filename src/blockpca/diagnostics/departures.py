@@ -37,6 +37,7 @@ def rare_alleles(subjects: Subjects, neighbours: Neighbours | None) -> Departure
         design = np.c_[np.ones(len(parts)), subjects.scores]
         fitted = slice(subjects.fitted)
         parts = parts - design @ np.linalg.lstsq(design[fitted], parts[fitted])[0]
+    # Poor calls make rare alleles too, and so do gaps that fall on the common ones.
     slack = 2 * MISSING_SLACK * subjects.fit.layout.used.sum() * np.abs(_extra_gaps(subjects))
     deviates = _deviates(parts.sum(axis=1), subjects, neighbours, slack=slack, least=step)
     return Departure(deviates, limit(subjects.fitted, skew), parts)

@@ -9,11 +9,12 @@ from functools import cache
 
 import numpy as np
 
-from blockpca.diagnostics.robust import MIN_VARIANTS
+from blockpca.diagnostics.robust import MAJORITY, MIN_VARIANTS
 from blockpca.pca.fit import Fit, Layout
 from blockpca.pca.krylov import COLUMNS, Krylov
 from blockpca.pca.matrix import Matrix
-from blockpca.support.arrays import Floats, Integers
+from blockpca.pca.spectrum import Spectrum
+from blockpca.support.arrays import Floats, Integers, Mask
 
 # A peak is the run of variants that most exceeds this many times its fair share of a PC.
 FAIR_SHARES = 2.0
@@ -113,6 +114,22 @@ def find_regions(fit: Fit, components: int) -> list[Region]:
             Region(chromosome, start, end, component, float(shares.max()), np.sort(columns))
         )
     return regions
+
+
+def without_agreeing(regions: list[Region], spectrum: Spectrum, real: Mask) -> list[Region]:
+    """Regions on several chromosomes with most of a `real` PC's signal are the structure itself.
+
+    Ecotypes may differ in nothing else.
+    """
+    signal = 1 - spectrum.remainder(len(real))[0] / spectrum.eigenvalues
+
+    def agrees(component: int) -> bool:
+        own = [region for region in regions if region.component == component]
+        several = len({region.chromosome for region in own}) > 1
+        return several and sum(region.share for region in own) > MAJORITY * signal[component]
+
+    structure = list(filter(agrees, np.flatnonzero(real).tolist()))
+    return [region for region in regions if region.component not in structure]
 
 
 def _peaks(genome: Genome, squares: Floats, component: int) -> list[Peak]:

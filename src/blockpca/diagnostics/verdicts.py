@@ -129,4 +129,8 @@ def _dominant_places(fit: Fit, components: int) -> dict[int, str]:
         ).tolist():
             name = layout.chromosomes[region.chromosome]
             places[pc] = f"Region {name}{span} holds {shares[pc]:.0%}"
+    for pc in {region.component for region in regions} - set(places):
+        own = [region for region in regions if region.component == pc]
+        if (share := sum(region.share for region in own)) > 1 / FEW_SOURCES and len(own) > 1:
+            places[pc] = f"{len(own)} regions hold {share:.0%}"
     return places

@@ -33,11 +33,11 @@ def originals(planes: Integers, merit: Floats) -> Integers:
     )
     spread = float(np.max(next(by_reference) / np.maximum(next(by_reference), 1)))
 
-    def are_copies(counts: PairCounts) -> Mask:
+    def are_copies(counts: PairCounts, within: Floats | float = np.inf) -> Mask:
         hets = 2 * np.minimum(counts.first_hets, counts.second_hets)
         near = np.maximum(
             COPY_DISTANCE * np.minimum(hets, spread * counts.shared),
-            LINE_COPY_DISTANCE * usual * counts.shared,
+            np.minimum(LINE_COPY_DISTANCE * usual, within) * counts.shared,
         )
         strangers = np.maximum(hets, usual * counts.shared)
         return (counts.distance < near) & (strangers >= LEAST_DIFFERENCES)
@@ -47,8 +47,7 @@ def originals(planes: Integers, merit: Floats) -> Integers:
     for reference in references[are_copies(among).reshape(len(references), -1).sum(axis=1) > 1]:
         if free[reference]:
             counts = count_pairs(planes, np.full(len(planes), reference), everyone)
-            within = duplicate_distances(planes, reference[None], others)
-            copies = are_copies(counts) & (counts.distance < within * counts.shared.clip(1))
+            copies = are_copies(counts, duplicate_distances(planes, reference[None], others))
             clone = np.flatnonzero(copies & free)
             if len(clone) > LISTED_COPIES:
                 original[clone], free[clone] = clone[merit[clone].argmax()], False

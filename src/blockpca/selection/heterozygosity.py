@@ -22,11 +22,17 @@ def hybrid_blind_weights(loadings: Floats, scores: Floats) -> Floats:
 
 
 def excess_heterozygosity(
-    hets: Floats, variance: Floats, *, rates: Floats, scores: Floats, relatedness: float
+    hets: Floats,
+    variance: Floats,
+    *,
+    rates: Floats,
+    diversity: Floats,
+    scores: Floats,
+    relatedness: float,
 ) -> tuple[Mask, list[str]]:
     """Who is flagged, and notes, from each sample's heterozygous calls and squared residuals.
 
-    `rates` are the plain heterozygosities, and `scores` the sketch's.
+    `rates` are the plain heterozygosities, and `diversity` what they would be without inbreeding.
     Inbreeding is the kinship of a sample's parents, so it varies with the cohort's `relatedness`.
     """
     total = np.maximum(hets + variance, 1)
@@ -43,7 +49,7 @@ def excess_heterozygosity(
     neighbours = find_neighbours(
         scores + 1e-6 * np.random.default_rng(0).normal(size=scores.shape), [1]
     )[0]
-    around = rates[neighbours.nearest]
+    around = np.maximum(rates, diversity)[neighbours.nearest]
     local = deviation(around, axis=1)[neighbours.nearest].mean(axis=1)
     above = rates > np.median(around, axis=1) + 3 * local
     flagged = beyond_diploid & above & discoveries((usual - inbreeding) / spread, COHORT_ERROR)

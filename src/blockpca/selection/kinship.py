@@ -75,7 +75,7 @@ def related_pairs(
             "Some samples have too many relatives to list. Only their closest are listed, "
             "so more distant ones may stay in the fit together."
         )
-    return join_pairs([replace(pairs, notes=notes)])
+    return join_pairs([replace(pairs, notes=[*pairs.notes, *notes])])
 
 
 def _diversity(moments: Integers) -> Floats:

@@ -32,6 +32,11 @@ MOST_EXPLAINED = 0.5
 LEAST_LINE_SCALE = 0.03
 # Of the usual variance. A set of replicates makes a PC, which leaves them only their miscalls.
 LEAST_OWN_VARIANCE = 0.25
+_UNDECIDED = (
+    "A group of nearly identical samples differs at the same variants again and again. It stays, "
+    "as a population with little diversity, but could be replicates typed with faulty assays. "
+    "Look for a tight cluster in the PCs, and if it is replicates, exclude all but one."
+)
 
 
 @dataclass(frozen=True)
@@ -118,6 +123,7 @@ def confirmed_pairs(
         related[likely] = (second_opinion >= least[likely] / 2**0.5) | (kinship[likely] > COPY)
         doubted = copies & ~(related & (kinship > DUPLICATE))
         copies[doubted] = _closer_than_neighbours(store, sketch, a[doubted], b[doubted])
+        undecided = np.any(doubted & ~copies & (as_lines > COPY))
         as_lines[~copies], kinship[~related] = -np.inf, -np.inf
         pairs = Pairs(
             first=np.minimum(a, b),
@@ -128,7 +134,7 @@ def confirmed_pairs(
             variants=counts.shared,
             king=(kinship >= as_lines) & (scale == hets),
             king_kinship=np.where(hets > 0, 0.5 - counts.distance / (4 * hets), np.nan),
-            notes=[],
+            notes=[_UNDECIDED] if undecided else [],
         )
     return pairs.only(related | copies)
 
@@ -143,4 +149,6 @@ def _closer_than_neighbours(store: Store, sketch: Sketch, a: Integers, b: Intege
     samples, places = np.unique(ends, return_inverse=True)
     within = duplicate_distances(planes, samples, rows[len(ends) :])[places].reshape(2, -1)
     counts = count_pairs(planes, *ends.reshape(2, -1))
-    return np.asarray(counts.distance < within.min(axis=0) * counts.shared)
+    # Where one of the two is in a clone, only the other tells of a population.
+    farther = np.where(np.isinf(within), within[::-1], within).max(axis=0)
+    return np.asarray(counts.distance < farther * counts.shared)

@@ -6,20 +6,20 @@ miscalls, which fall anywhere, and a population's members at the same variants a
 
 import numpy as np
 
-from blockpca.selection.pairs import DUPLICATE
 from blockpca.selection.sample_planes import count_pairs
 from blockpca.support.arrays import Floats, Integers
 
 # A population of 1% of the cohort then has some 20 members among them.
 POSSIBLE_NEIGHBOURS = 2048
 NEIGHBOURS = 7
-# Where two members differ, two others do so a third of the time under neutral drift, and at twice
-# the rate of miscalls in a clone.
-LEAST_RECURRENCE = 0.2
+# Where two members differ, two others do so a third of the time under neutral drift.
+NEUTRAL_RECURRENCE = 1 / 3
+# Of the differences between strangers. Below it, a population passes for a clone.
+LEAST_DIVERSITY = 0.005
 
 
 def duplicate_distances(planes: Integers, samples: Integers, others: Integers) -> Floats:
-    """The distance per variant from which each of `samples` has neighbours, and no duplicates.
+    """Half the distance per variant from each of `samples` to its population: a copy is nearer.
 
     Samples and `others` are rows of `planes`. It is infinite for a member of a clone.
     """
@@ -30,13 +30,16 @@ def duplicate_distances(planes: Integers, samples: Integers, others: Integers) -
         # A pair that shares few calls could seem near by chance.
         apart = (counts.distance + 4) / np.maximum(counts.shared, 1)
         nearest = np.argsort(apart, kind="stable")[:NEIGHBOURS]
-        if recurrence(planes[np.r_[sample, rest[nearest]]]) >= LEAST_RECURRENCE:
-            distances[place] = (1 - 2 * DUPLICATE) * apart[nearest[-1]]
+        strangers = np.sum(counts.one_het + counts.opposite) / max(counts.shared.sum(), 1)
+        differing, recurring = discordance(planes[np.r_[sample, rest[nearest]]])
+        # Miscalls recur only by chance.
+        if differing * (recurring - differing) > NEUTRAL_RECURRENCE * LEAST_DIVERSITY * strangers:
+            distances[place] = apart[nearest[-1]] / 2
     return distances
 
 
-def recurrence(planes: Integers) -> float:
-    """The chance that two of these samples differ at a variant at which two others do."""
+def discordance(planes: Integers) -> tuple[float, float]:
+    """The chance that two of these samples differ at a variant: at any, and where two others do."""
     low, high = np.unpackbits(planes.view(np.uint8), axis=2).swapaxes(0, 1)
     calls = low + 2 * high
     counts = np.stack([np.count_nonzero(calls == dosage, axis=0) for dosage in range(3)])
@@ -44,4 +47,5 @@ def recurrence(planes: Integers) -> float:
     differing = np.sum(counts * (called - counts), axis=0) // 2
     # Of all twos of differing pairs, those that have no sample in common.
     both = differing**2 + differing - np.sum(counts * (called - counts) ** 2, axis=0)
-    return float(both.sum() / max(np.sum(differing * (called - 2) * (called - 3) // 2), 1))
+    pairs, other_pairs = called * (called - 1) // 2, (called - 2) * (called - 3) // 2
+    return differing.sum() / max(pairs.sum(), 1), both.sum() / max(differing @ other_pairs, 1)
