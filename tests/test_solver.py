@@ -78,3 +78,12 @@ def test_a_loose_estimate_is_still_a_projection():
     expected = np.abs(np.sum(loadings * merged.loadings, axis=0))
     products = two_stage.inner_products(merged.spectrum, exact, 10)
     np.testing.assert_allclose(products, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(40, 12), (12, 40)])
+def test_a_spectrum_cut_short_sums_up_the_rest(shape):
+    values = np.random.default_rng(0).standard_normal(shape)
+    matrix = DenseMatrix(values - values.mean(axis=0))
+    whole, cut = whole_spectrum(matrix), whole_spectrum(matrix, 5)
+    np.testing.assert_allclose(cut.scores, whole.scores[:, :5])
+    np.testing.assert_allclose(cut.remainder(2), whole.remainder(2))

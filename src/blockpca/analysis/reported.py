@@ -77,7 +77,8 @@ def refined(
     """`count` PCs of the exact PCA, with the first fit's two-stage estimate beside them."""
     final = exact_components(last, count)
     before = final if first is last else exact_components(first, count)
-    estimate = merge_scores(blocks, min(len(verdicts.verdict), len(before.eigenvalues)))
+    wanted = min(len(verdicts.verdict), len(before.eigenvalues))
+    estimate = merge_scores(blocks, wanted, pairs=wanted)
     merged = _estimated(before, estimate)
     shown = len(merged.eigenvalues)
     comparison = TwoStageResults(

@@ -5,6 +5,8 @@ inbreeding, ploidy and call rates as they are. It destroys only what the groups 
 """
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 
@@ -55,12 +57,15 @@ class SignFlips:
         """With the flipped scatter matrix. Unless the input is `flipped`, only the output is."""
 
         def work(run: tuple[int, slice, PackedMatrix]) -> Floats:
-            signs = self.signs[run[0]]
-            given = signs * vectors if flipped else vectors
-            image = run[2].gram_times(given - removed @ (removed.T @ given)).astype(np.float32)
-            return signs * (image - removed @ (removed.T @ image))
+            signs = self.signs[run[0]].astype(np.float32)
+            given = signs * vectors if flipped else vectors.copy()
+            given -= removed @ (removed.T @ given)
+            image = run[2].gram_times(given)
+            image -= removed @ (removed.T @ image)
+            image *= signs
+            return image
 
-        return sum(in_order(work, self.runs, self.threads), np.zeros_like(vectors))
+        return reduce(iadd, in_order(work, self.runs, self.threads))
 
 
 def _unit(vectors: Floats) -> Floats:

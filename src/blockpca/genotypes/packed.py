@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from blockpca.genotypes import lookup
 from blockpca.genotypes.codes import DOSAGE_OF_CALL, DOSAGE_OF_LEVEL, LEVELS_PER_ALLELE
@@ -88,8 +89,10 @@ class PackedMatrix:
         return self._variant_sums(_missing, vectors)
 
     def gram_times(self, vectors: Floats) -> Floats:
+        """Single precision in gives single precision out."""
         if self.shape[0] <= UNPACKED_SAMPLES and self.panel.genotypes <= UNPACKED_GENOTYPES:
-            return (self._unpacked.T @ (self._unpacked @ vectors.astype(np.float32))).astype(float)
+            image = self._unpacked.T @ (self._unpacked @ vectors.astype(np.float32, copy=False))
+            return image.astype(vectors.dtype, copy=False)
 
         def product(lanes: Floats) -> Floats:
             spread = self._spread(lanes)
@@ -98,9 +101,9 @@ class PackedMatrix:
                 strips, values = self._strips(piece), _padded(piece, self._standardised(piece))
                 return _gather(strips, values, _scatter(strips, values, spread))
 
-            return self._total(in_order(work, self._pieces, self.threads))
+            return self._total(in_order(work, self._pieces, self.threads), vectors.dtype)
 
-        return _by_lanes(product, vectors, self.shape[0])
+        return _by_lanes(product, vectors, self.shape[0], vectors.dtype)
 
     def gram(self) -> Floats:
         def work(piece: Piece) -> Floats:
@@ -134,7 +137,7 @@ class PackedMatrix:
     @cached_property
     def _unpacked(self) -> Floats:
         """Z' in float32."""
-        return self.dense().T.astype(np.float32)
+        return np.concatenate([self._decoded(piece, self._standardised) for piece in self._pieces])
 
     @cached_property
     def _pieces(self) -> list[Piece]:
@@ -176,16 +179,15 @@ class PackedMatrix:
 
     def _spread(self, lanes: Floats) -> Floats:
         spread = aligned_rows(len(self.rows) if self._picks_rows else self.panel.samples)
-        spread[slice(None) if len(spread) == len(self.rows) else self.rows, : lanes.shape[1]] = (
-            lanes
-        )
+        rows = slice(None) if len(spread) == len(self.rows) else self.rows
+        spread[rows, : lanes.shape[1]] = lanes
         return spread
 
-    def _total(self, parts: Iterator[Floats]) -> Floats:
-        total = next(parts).astype(np.float64)
+    def _total(self, parts: Iterator[Floats], dtype: DTypeLike = float) -> Floats:
+        total = next(parts).astype(dtype, copy=False)
         for part in parts:
             total += part
-        return total if len(total) == len(self.rows) else total[self.rows]
+        return total if len(total) == len(self.rows) else total.take(self.rows, axis=0)
 
     def _variant_sums(self, values: Values, vectors: Floats) -> Floats:
         def product(lanes: Floats) -> Floats:
@@ -212,8 +214,12 @@ class PackedMatrix:
         return _by_lanes(product, weights, self.shape[0])
 
 
-def _by_lanes(product: Callable[[Floats], Floats], columns: Floats, length: int) -> Floats:
-    result = np.empty((length, columns.shape[1]))
+def _by_lanes(
+    product: Callable[[Floats], Floats], columns: Floats, length: int, dtype: DTypeLike = float
+) -> Floats:
+    if columns.shape[1] == LANES:
+        return product(columns).astype(dtype, copy=False)
+    result = np.empty((length, columns.shape[1]), dtype)
     for start in range(0, columns.shape[1], LANES):
         lanes = columns[:, start : start + LANES]
         result[:, start : start + LANES] = product(lanes)[:, : lanes.shape[1]]

@@ -14,8 +14,11 @@ DOUBLE_PRECISION = 1e-15
 MIN_SQUARED = 1e-7
 
 
-def whole_spectrum(matrix: Matrix) -> Spectrum:
-    """Every eigenpair, through the smaller of Z Z' and Z'Z where that is accurate."""
+def whole_spectrum(matrix: Matrix, pairs: int | None = None) -> Spectrum:
+    """Every eigenpair, through the smaller of Z Z' and Z'Z where that is accurate.
+
+    Past so many `pairs`, the eigenvalues are only summed up, and their vectors take no memory.
+    """
     samples, variables = matrix.shape
     if samples <= variables:
         scatter = matrix.gram()
@@ -31,13 +34,16 @@ def whole_spectrum(matrix: Matrix) -> Spectrum:
         vectors, lengths, _ = np.linalg.svd(matrix.dense(), full_matrices=False)
         values = lengths[:most] ** 2
         rank = int((values > values[0] * (max(*matrix.shape, 100) * matrix.precision) ** 2).sum())
-        values, vectors = values[:rank], np.ascontiguousarray(vectors[:, :rank])
+        values, vectors = values[:rank], np.ascontiguousarray(vectors[:, :rank][:, :pairs])
     else:
         rank = int((values > rank_floor(values.max(initial=0), matrix.precision)).sum())
-        values, vectors = values[:rank], np.ascontiguousarray(vectors[:, :rank])
+        values, vectors = values[:rank], np.ascontiguousarray(vectors[:, :rank][:, :pairs])
         if samples > variables:
-            vectors = dense @ (vectors / np.sqrt(values))
-    return Spectrum(values, vectors * signs(vectors), np.zeros(rank), norms, 0, 0.0)
+            vectors = dense @ (vectors / np.sqrt(values[:pairs]))
+    values, tail = np.split(values, [vectors.shape[1]])
+    return Spectrum(
+        values, vectors * signs(vectors), 0 * values, norms, len(tail), float(tail @ tail)
+    )
 
 
 def leading_spectrum(

@@ -75,11 +75,13 @@ def fit_block(matrix: Matrix, components: int | float, *, tolerance: float | Non
     return BlockPca(basis, matrix.times(basis), float(residuals[:count].max(initial=0.0)))
 
 
-def merge_scores(blocks: Sequence[BlockPca], components: int | None = None) -> TwoStage:
-    """The second stage, with `components` loadings, or all of them."""
+def merge_scores(
+    blocks: Sequence[BlockPca], components: int | None = None, *, pairs: int | None = None
+) -> TwoStage:
+    """The second stage, with `components` loadings, or all. Its spectrum may stop at `pairs`."""
     joined = DenseMatrix(np.concatenate([block.scores for block in blocks], axis=1))
     if components is None or min(joined.shape) <= SMALL_IF_TIGHT:
-        spectrum = whole_spectrum(DenseMatrix(joined.dense()))
+        spectrum = whole_spectrum(DenseMatrix(joined.dense()), pairs)
     else:
         spectrum = leading_spectrum(joined, components, tolerance=TIGHT_TOLERANCE)
     scaled = spectrum.vectors[:, :components] / np.sqrt(spectrum.eigenvalues[:components])

@@ -18,6 +18,7 @@ from blockpca.genotypes.cohort import Samples
 from blockpca.genotypes.moments import varies
 from blockpca.genotypes.packed import PackedMatrix, standardisation
 from blockpca.genotypes.panel import join_panels
+from blockpca.pca.krylov import block_width
 from blockpca.pca.two_stage import TIGHT_TOLERANCE, merge_scores
 from blockpca.selection.qc import Selection, require_variants
 from blockpca.support import records
@@ -45,7 +46,8 @@ def run(
     panel = join_panels([shard.panel for shard in shards], panels)
     rows, call_rate = np.flatnonzero(planned.unrelated.in_fit[held]), chosen.call_rate[held]
     calls = PackedMatrix(panel, rows, *standardisation(moments, options.scaling), threads)
-    start = merge_scores(blocks, options.reported(0)).spectrum.vectors
+    wanted = options.reported(0)
+    start = merge_scores(blocks, wanted, pairs=block_width(wanted)).spectrum.vectors
     with TemporaryDirectory(dir=Path(fit).parent) as scratch:
         first, last, findings = fit_in_rounds(
             calls,
