@@ -6,138 +6,25 @@ Inputs are made once in DIR, and reused by later calls.
 """
 
 import argparse
-import json
-import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 from speed_data import FIELDS, Cohort
+from speed_timing import Bench, Row, Timing
 
 import blockpca
 
-BIN = Path(sys.executable).parent
 PCA_ONLY = [
     "ld.prune=false",
     "kinship.enabled=false",
     "outliers.refit=false",
     "report.enabled=false",
 ]
-TIMED_OUT = 124
-# Some machines pin OpenBLAS to a slow kernel, which would handicap either side.
-UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "OPENBLAS_NUM_THREADS", "PYTHONDONTWRITEBYTECODE")
-
-
-@dataclass(frozen=True)
-class Timing:
-    seconds: float
-    gigabytes: float  # of the largest process
-    cpu_seconds: float = 0
-    disk_gigabytes: float = 0  # of the results folder
-
-    def __add__(self, other: "Timing") -> "Timing":
-        gigabytes = max(self.gigabytes, other.gigabytes)
-        return Timing(self.seconds + other.seconds, gigabytes, self.cpu_seconds + other.cpu_seconds)
-
-
-@dataclass(frozen=True)
-class Row:
-    work: str
-    ours: Timing
-    peer: str = ""
-    theirs: Timing | None = None
-    agreement: float | None = None
-    least: float = 0  # what the agreement must reach
-
-    @property
-    def disagrees(self) -> bool:
-        return self.agreement is not None and self.agreement < self.least
-
-    def __str__(self) -> str:
-        ours, theirs = self.ours, self.theirs
-        cells = [self.work, f"{ours.seconds:.1f} s"]
-        cells += [
-            f"{size:.2f} GB" if size else "" for size in (ours.gigabytes, ours.disk_gigabytes)
-        ]
-        cells += [self.peer, "", "", "", f"{self.agreement:.4f}" if self.agreement else ""]
-        if theirs:
-            cells[5:7] = f"{theirs.seconds:.1f} s", f"{theirs.seconds / ours.seconds:.1f}x"
-        if theirs and ours.cpu_seconds:
-            cells[7] = f"{theirs.cpu_seconds / ours.cpu_seconds:.1f}x"
-        return f"| {' | '.join(cells)} |"
-
-
-@dataclass(frozen=True)
-class Bench:
-    data: Path
-    scratch: Path
-    cores: int
-
-    @property
-    def out(self) -> Path:
-        return self.scratch / "out"
-
-    def timed(self, *words: object, **variables: str) -> Timing:
-        environment = {key: value for key, value in os.environ.items() if key not in UNSET}
-        os.sync()
-        # GNU time, since a child of this process would inherit its peak memory.
-        measured = ["time", "--format", "%e %M %U %S", "--output", "usage", *map(str, words)]
-        with (self.scratch / "log").open("w+") as log:
-            done = subprocess.run(
-                measured, stdout=log, stderr=log, cwd=self.scratch, env=environment | variables
-            )
-        if words[0] == "timeout" and done.returncode == TIMED_OUT:
-            return Timing(np.inf, 0)
-        if done.returncode:
-            sys.exit(f"{words} failed:\n{(self.scratch / 'log').read_text()[-2000:]}")
-        seconds, kilobytes, *cpu = map(float, (self.scratch / "usage").read_text().split())
-        return Timing(seconds, kilobytes / 1e6, sum(cpu))
-
-    def ours(
-        self, *words: object, settings: Sequence[str] = (), cores: int = 0, **variables: str
-    ) -> Timing:
-        shutil.rmtree(self.out, ignore_errors=True)
-        options = [
-            "--out",
-            self.out,
-            "--cores",
-            cores or self.cores,
-            *(f"--set={s}" for s in settings),
-        ]
-        timing = self.timed(BIN / "blockpca", *words, *options, **variables)
-        size = sum(path.stat().st_size for path in self.out.rglob("*"))
-        return replace(timing, disk_gigabytes=size / 1e9)
-
-    def stage(self, rule: str) -> Timing:
-        """From the start of a rule's first job to the end of its last, in our latest run."""
-        files = (self.out / ".snakemake/metadata").iterdir()
-        jobs = [job for file in files if (job := json.loads(file.read_text()))["rule"] == rule]
-        return Timing(
-            max(job["endtime"] for job in jobs) - min(job["starttime"] for job in jobs), 0
-        )
-
-    def plink(self, *words: object, within: float = 0) -> Timing:
-        """With `within`, it is stopped after so many seconds, and then took for ever."""
-        limit = ["timeout", within] if within else []
-        return self.timed(*limit, "plink2", "--threads", self.cores, *words, "--out", "peer")
-
-    def agreement(self, file: str, *, real: int) -> float | None:
-        """The worst cosine between one of our `real` leading PCs and the span of the peer's."""
-        theirs = pd.read_csv(self.scratch / file, sep=r"\s+", header=0 if "peer" in file else None)
-        pcs = blockpca.load_run(self.out).pcs
-        # PLINK names its samples and may leave some out. PCAone has all, in order.
-        if names := [column for column in ("#IID", "IID") if column in theirs]:
-            pcs, theirs = pcs.loc[theirs[names[0]]], theirs.filter(like="PC")
-        ours, span = pcs.to_numpy()[:, : min(real, theirs.shape[1])], np.linalg.qr(theirs)[0]
-        cosines = np.linalg.norm(span.T @ ours, axis=0) / np.linalg.norm(ours, axis=0)
-        return float(cosines.min()) if real else None
 
 
 def fitted_alone(bench: Bench, cohort: Cohort, components: int) -> tuple[str, Timing]:
@@ -321,6 +208,33 @@ def commands(bench: Bench) -> Iterator[Row]:
         )
 
 
+def features(bench: Bench) -> Iterator[Row]:
+    """Each by the command and by plain Snakemake, and the results loaded in Python."""
+    for samples, variants in ((800, 25_000), (12_000, 120_000)):
+        cohort = Cohort(bench.data, samples, variants)
+        bed, model = str(cohort.file("bed")), str(bench.scratch / "model.npz")
+        sheet, traits = map(str, cohort.sheets())
+        for feature, command, settings in (
+            ("Default run", "run", {}),
+            ("Missing calls modelled", "run", {"pca.missing": "model"}),
+            ("A sheet and phenotypes", "run", {"samples": sheet, "phenotypes": traits}),
+            ("`pca.loco`", "run", {"pca.loco": True}),
+            ("`reference.model`", "run", {"reference.model": model}),
+            ("`groups.by`, four groups", "run", {"samples": sheet, "groups.by": "population"}),
+            ("`project`", "project", {"project.model": model}),
+            ("`convert`", "convert", {}),
+        ):
+            inputs = [model, bed] if command == "project" else [bed]
+            ours = bench.ours(command, *inputs, settings=[f"{k}={v}" for k, v in settings.items()])
+            if "phenotypes" in settings:
+                shutil.copy(bench.out / "model.npz", model)
+                loading = "import blockpca; blockpca.load_run('out').dosages()"
+                yield Row(f"`load_run`, {cohort.size}", bench.timed(sys.executable, "-c", loading))
+            target = "convert" if command == "convert" else "all"
+            plain = bench.snakemake(target, settings | {"genotypes": bed})
+            yield Row(f"{feature}, {cohort.size}", ours, "Plain Snakemake", plain)
+
+
 def smartpca(bench: Bench) -> Iterator[Row]:
     """PCA with outlier rounds. smartpca stops at its first round, as it finds nobody."""
     # What Debian puts on PATH under this name is a wrapper with other options.
@@ -342,7 +256,7 @@ def smartpca(bench: Bench) -> Iterator[Row]:
 
 
 MAIN = (genomes, imputed, bgen, small, many_pcs, pca, many_variants, many_samples)
-OTHERS = (plink_pca, flat, scaling, demo, one_core, formats, stages, commands, smartpca)
+OTHERS = (plink_pca, flat, scaling, demo, one_core, formats, stages, commands, features, smartpca)
 CASES: dict[str, Sequence[Callable[[Bench], Iterator[Row]]]] = {
     "main": MAIN,
     # The biobank takes an hour and 20 GB of disk, so it runs only by name.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from pysam import BGZFile
 
 from blockpca.genotypes import simulate
@@ -95,6 +96,18 @@ class Cohort:
             (chrom, position // simulate.SPACING_BP * GENOME_SPACING_BP + shift)
             for (chrom, position), shift in zip(loci, shifts, strict=True)
         ]
+
+    def sheets(self) -> tuple[Path, Path]:
+        """A sample sheet with each one's continent and plate, and two phenotypes."""
+        numbers, random = np.arange(self.samples), np.random.default_rng(0)
+        names = pd.Index(simulate.sample_names(self.samples), name="sample")
+        tables = {
+            "sheet": {"population": numbers % POPULATIONS[self.kind][1], "plate": numbers // 96},
+            "traits": {"height": random.normal(size=len(names)), "case": numbers % 3 // 2},
+        }
+        for kind, columns in tables.items():
+            pd.DataFrame(columns, names).to_csv(f"{self.stem}.{kind}.csv")
+        return Path(f"{self.stem}.sheet.csv"), Path(f"{self.stem}.traits.csv")
 
     def file(self, form: str) -> Path:
         """`form` is the file's ending: bed, pgen, vcf.gz, bcf, bgen, hmp.txt, or one of FIELDS."""
