@@ -1,4 +1,5 @@
 import re
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -94,6 +95,13 @@ def test_an_admixed_minority_is_no_outlier(seed, others, admixed):
     minority = np.random.default_rng(seed).permutation(np.linspace(0.2, 0.8, admixed))
     shares = np.r_[np.zeros(others), minority]
     assert judged(cohort(cline(shares), fst=0.2, seed=seed)) == {}
+
+
+@pytest.mark.parametrize(("crosses", "flagged"), [(4, 4), (25, 0)])
+def test_many_crossbreds_are_a_part_of_the_study(crosses, flagged):
+    parents = np.random.default_rng(0).permutation(list(combinations(range(12), 2)))[:crosses]
+    crossbreds = [tuple(np.isin(np.arange(12), pair) / 2) for pair in parents]
+    assert len(judged(cohort(populations(*[30] * 12), *crossbreds))) == flagged
 
 
 def test_max_group_decides_what_is_small():

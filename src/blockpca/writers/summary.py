@@ -54,7 +54,10 @@ def run_summary(run: RunResults, notes: list[str], *, report: bool) -> str:
     if groups := run.advice.small_groups:
         entries.append(entry("Distinct", f"small groups, adjusted for: {'; '.join(groups)}"))
     if dropped := [f"{chrom}:{start}-{end}" for chrom, start, end in regions]:
-        entries.append(entry("Regions", f"dropped for long-range LD: {some_of(dropped, most=6)}"))
+        caution = "No PC adjusts for them, so a hit there may only mark who carries which form."
+        entries.append(
+            entry("Regions", f"dropped for long-range LD: {some_of(dropped, most=6)}. {caution}")
+        )
     return summary(
         entries,
         notes=notes,
