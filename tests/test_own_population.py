@@ -47,6 +47,15 @@ def test_miscalls_hide_no_population_and_make_none():
     assert any("could be replicates" in note for note in run.notes)
 
 
+def test_recaptures_with_allelic_dropout_leave_one_of_each_animal():
+    breeder = Breeder(6000)
+    animals = np.arange(60).repeat(np.arange(60) % 12 + 1)
+    true = breeder.typed([breeder.founder() for _ in range(60)])[:, animals]
+    dropout = breeder.random.random(true.shape) < breeder.random.uniform(0, 0.15, len(animals))
+    calls = np.where(dropout & (true == 1), 2 * breeder.random.integers(0, 2, true.shape), true)
+    assert animals[analyse(calls).having("ok")].tolist() == list(range(60))
+
+
 def test_an_island_with_next_to_no_diversity_is_no_clone():
     breeder = Breeder(12_000)
     island = breeder.drifted(0.99)

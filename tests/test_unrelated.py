@@ -13,9 +13,8 @@ def pairs_of(kinships):
     first, second = np.array(list(kinships)).T
     ones = np.ones(len(first))
     kinship = np.array(list(kinships.values()))
-    return Pairs(
-        first, second, kinship, 0.02 * ones, 0.7 * ones, ones.astype(int), ones > 0, kinship, []
-    )
+    counts = 0.02 * ones, 0.7 * ones, ones.astype(int)
+    return Pairs(first, second, kinship, *counts, ones > 0, kinship, kinship > 0.45, [])
 
 
 def siblings(start, count, kinship=0.25):
@@ -47,6 +46,13 @@ def test_parents_stay_and_so_does_the_better_typed_duplicate():
         3: "duplicate of e (kinship 0.500)",
         6: "second-degree relative of f (kinship 0.100)",
     }
+
+
+def test_a_relative_of_one_copy_is_a_relative_of_the_one_that_stays():
+    pairs, everyone = pairs_of({(0, 1): 0.5, (1, 2): 0.25}), np.ones(40, np.bool_)
+    unrelated = choose_unrelated(pairs, candidates=everyone, merit=np.ones(40))
+    assert np.flatnonzero(~unrelated.in_fit).tolist() == [1, 2]
+    assert "relative of 0" in describe(pairs, unrelated, np.arange(40).astype(str))[2]
 
 
 def test_without_pairs_everyone_stays():

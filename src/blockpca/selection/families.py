@@ -32,9 +32,9 @@ def without_small_families(
     called, hets, squares = weighted_sums(planes, np.ones((len(samples), 1)), mean, 1 + 0 * mean)
     rates = np.zeros((2, store.samples))
     rates[:, samples] = np.stack([hets, squares])[..., 0] / np.maximum(called[:, 0], 1)
-    scores = chosen[:, None] * 1.0
+    scores, everyone = chosen[:, None] * 1.0, np.arange(store.samples)
     flat = Sketch(
-        variants, mean, scores, scores[:, :0], rates[0], rates[1], het_deficit, 0.0, samples
+        variants, mean, scores, scores[:, :0], rates[0], rates[1], het_deficit, 0.0, everyone
     )
 
     a, b = np.triu_indices(len(samples), 1)

@@ -60,7 +60,7 @@ def excess_heterozygosity(
     return flagged, [
         f"{counted(int((beyond_diploid & ~flagged).sum()), 'sample')} have more heterozygous calls "
         "than diploids of their ancestry. That is too many to be accidents, so they stay. Higher "
-        "ploidy, collapsed paralogs, a single family or a contaminated batch would explain it."
+        "ploidy, collapsed paralogs, close families or a contaminated batch would explain it."
     ]
 
 

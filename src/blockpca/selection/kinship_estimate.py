@@ -121,7 +121,9 @@ def confirmed_pairs(
         related = np.zeros(len(a), np.bool_)
         # Half a degree of relationship allows for its error. Copies may have a PC to themselves.
         related[likely] = (second_opinion >= least[likely] / 2**0.5) | (kinship[likely] > COPY)
-        doubted = copies & ~(related & (kinship > DUPLICATE))
+        king = np.where(hets > 0, 0.5 - counts.distance / (4 * hets), np.nan)
+        # Outbred replicates share their heterozygous calls, and so differ at those by dropout.
+        doubted = copies & ~(king > DUPLICATE)
         copies[doubted] = _closer_than_neighbours(store, sketch, a[doubted], b[doubted])
         undecided = np.any(doubted & ~copies & (as_lines > COPY))
         as_lines[~copies], kinship[~related] = -np.inf, -np.inf
@@ -133,7 +135,9 @@ def confirmed_pairs(
             identical=1 - (counts.one_het + counts.opposite) / counts.shared,
             variants=counts.shared,
             king=(kinship >= as_lines) & (scale == hets),
-            king_kinship=np.where(hets > 0, 0.5 - counts.distance / (4 * hets), np.nan),
+            king_kinship=king,
+            same_genotype=(np.maximum(kinship, as_lines) > COPY)
+            | (sketch.original[a] == sketch.original[b]),
             notes=[_UNDECIDED] if undecided else [],
         )
     return pairs.only(related | copies)

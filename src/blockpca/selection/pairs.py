@@ -1,6 +1,6 @@
 """Pairs of related samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,16 +24,25 @@ class Pairs:
     variants: Integers  # called in both
     king: Mask  # whether the kinship is KING-robust, rather than from residuals or distance
     king_kinship: Floats  # KING-robust, with no allowance for ancestry
+    same_genotype: Mask  # copies, or members of one large clone
     notes: list[str]  # sentences for the summary
 
     def only(self, chosen: Mask) -> "Pairs":
         columns = {name: values[chosen] for name, values in vars(self).items() if name != "notes"}
         return Pairs(**columns, notes=self.notes)
 
+    def between(self, original: Integers) -> "Pairs":
+        """The closest pair between each two sets of copies, as a pair of their originals."""
+        first, second = np.sort([original[self.first], original[self.second]], axis=0)
+        order = np.argsort(-self.kinship, kind="stable")
+        closest = order[np.unique((first * len(original) + second)[order], return_index=True)[1]]
+        chosen = np.isin(np.arange(len(first)), closest) & (first != second)
+        return replace(self, first=first, second=second).only(chosen)
+
 
 def no_pairs() -> Pairs:
     indices, shares, flags = np.empty(0, np.int64), np.empty(0), np.empty(0, np.bool_)
-    return Pairs(indices, indices, shares, shares, shares, indices, flags, shares, [])
+    return Pairs(indices, indices, shares, shares, shares, indices, flags, shares, flags, [])
 
 
 def join_pairs(parts: list[Pairs]) -> Pairs:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from blockpca.selection.pairs import (
-    COPY,
     DUPLICATE,
     FIRST_DEGREE,
     SECOND_DEGREE,
@@ -49,7 +48,8 @@ def choose_unrelated(
     """
     pairs = pairs.only(candidates[pairs.first] & candidates[pairs.second])
     everyone = np.arange(len(candidates))
-    original = _best_of_sets(pairs.only(pairs.kinship > COPY), merit + 2 * priority)
+    original = _best_of_sets(pairs.only(pairs.same_genotype), merit + 2 * priority)
+    pairs = pairs.between(original)
     near = pairs.only(pairs.kinship > DUPLICATE)
     distinct = independent_set(near, candidates & (original == everyone), merit, priority)
     for gone, closest, _ in _closest(
@@ -93,10 +93,11 @@ def relationships(pairs: Pairs) -> Strings:
 def describe(pairs: Pairs, unrelated: Unrelated, names: Strings) -> dict[int, str]:
     """For each sample outside the fit with a relative in it, a reason that names the closest."""
     duplicate, original = unrelated.duplicate, unrelated.original
-    labels = np.where((labels := relationships(pairs)) == "parent-child", "first-degree", labels)
+    kin = pairs.between(original)
+    labels = np.where((labels := relationships(kin)) == "parent-child", "first-degree", labels)
     reasons = {
-        gone: f"{labels[pair]} relative of {names[closest]} (kinship {pairs.kinship[pair]:.3f})"
-        for gone, closest, pair in _closest(pairs, ~unrelated.in_fit, unrelated.in_fit)
+        gone: f"{labels[pair]} relative of {names[closest]} (kinship {kin.kinship[pair]:.3f})"
+        for gone, closest, pair in _closest(kin, ~unrelated.in_fit, unrelated.in_fit)
     }
     reasons |= {
         int(gone): f"duplicate of {names[original[gone]]}" for gone in duplicate.nonzero()[0]
