@@ -6,6 +6,7 @@ from analyses import analyse
 from genomes import drifted
 from pedigrees import Breeder
 
+from blockpca.genotypes import simulate
 from blockpca.genotypes.simulate import even_loci
 
 
@@ -138,3 +139,13 @@ def test_noise_pcs_of_a_large_cohort_stop_early_unless_a_tolerance_is_set():
         for value in ("auto", 1e-4)
     )
     assert loose[0] < 1e-4 < loose.max() < 0.011 and tight.max() < 1.1e-4
+
+
+def test_a_few_inbred_samples_hide_no_structure():
+    calls = simulate.dosages(simulate.Design(simulate.populations(100, 100), 12_000, fst=0.0035))
+    calls[:, ::12] = 2 * np.random.default_rng(0).binomial(1, calls[:, ::12] / 2)
+    run = analyse(calls)
+    kept, deme = run.samples.status == "ok", np.arange(200) < 100
+    design = np.c_[np.ones(kept.sum()), run.advised_pcs[kept]]
+    assert kept.sum() >= 195
+    assert np.linalg.lstsq(design, deme[kept])[1][0] < 0.2 * kept.sum() * deme.var()

@@ -37,11 +37,11 @@ def test_the_draws_equal_those_of_a_dense_flipped_matrix(removed):
     rest = (z - taken @ (taken.T @ z)) / np.sqrt(
         119 / 120 - np.sum(taken**2, axis=1, keepdims=True)
     )
-    plain = [
-        np.linalg.norm(rest * signs[groups.group].T, 2) ** 2
-        for signs in flips.signs.transpose(2, 0, 1)
-    ]
-    steps = flips.largest_eigenvalues(taken, vectors[:, removed : removed + 16])
+    excess = np.linspace(0, 50, len(z))
+    surplus = np.diag(excess / (119 / 120 - np.sum(taken**2, axis=1)))
+    flipped = (rest * signs[groups.group].T for signs in flips.signs.transpose(2, 0, 1))
+    plain = [np.linalg.eigvalsh(rows @ rows.T - surplus)[-1] for rows in flipped]
+    steps = flips.largest_eigenvalues(taken, vectors[:, removed : removed + 16], excess)
     np.testing.assert_allclose(next(islice(steps, 50, None)), plain, rtol=1e-3)
 
 
@@ -69,7 +69,7 @@ def test_null_p_values_are_not_too_small():
         calls = common(dosages(Design(populations(60), 1_000, linked=5, seed=seed)))
         found = assessed(calls)
         assert not found.structure
-        small += found.p_values_of(whole_spectrum(packed(calls)).eigenvalues[:1])[0] < 0.05
+        small += found.p_values_of(whole_spectrum(packed(calls)), 1)[0] < 0.05
     assert small <= 7
 
 

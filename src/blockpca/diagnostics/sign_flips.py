@@ -29,23 +29,27 @@ class SignFlips:
         shape = len(groups.shares), matrix.shape[0], COLUMNS
         self.signs = 2 * np.random.default_rng(SEED).integers(0, 2, shape, np.int8) - 1
 
-    def largest_eigenvalues(self, removed: Floats, suspects: Floats) -> Iterator[Floats]:
+    def largest_eigenvalues(
+        self, removed: Floats, suspects: Floats, excess: Floats
+    ) -> Iterator[Floats]:
         """Each draw's largest eigenvalue (COLUMNS,), from below, after each step of Lanczos.
 
         The orthonormal sample directions `removed` (n, k) are taken out before the flips. If one
         locus or one sample made any of the directions `suspects`, it shows in the first steps.
+        Each sample's `excess` (n,) of squared norm is taken off the diagonal.
         """
         removed = removed.astype(np.float32)
         # Taking out the mean or a PC takes noise with it, which is given back.
         leverage = 1 / len(removed) + np.sum(removed**2, axis=1, keepdims=True)
         scale = np.maximum(1 - leverage, LEAST_LEFT) ** -0.5
+        surplus = (scale**2 * excess[:, None]).astype(np.float32)
         mixture = np.random.default_rng(SEED).standard_normal((suspects.shape[1], COLUMNS))
         guess = (suspects @ mixture).astype(np.float32)
         vector = _unit(_unit(self._product(guess, removed, flipped=False)) + _unit(guess))
         previous, coupling = np.zeros_like(vector), np.zeros(COLUMNS, np.float32)
         tridiagonal = np.zeros((COLUMNS, 1, 1))
         while True:
-            image = scale * self._product(scale * vector, removed, flipped=True)
+            image = scale * self._product(scale * vector, removed, flipped=True) - surplus * vector
             tridiagonal[:, -1, -1] = diagonal = np.einsum("ij,ij->j", image, vector)
             yield np.linalg.eigvalsh(tridiagonal)[:, -1]
             image -= diagonal * vector + coupling * previous

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from blockpca.diagnostics.robust import deviation
 from blockpca.diagnostics.sign_flips import SignFlips
 from blockpca.genotypes.packed import PackedMatrix
 from blockpca.pca.decompose import Solver
@@ -33,6 +34,7 @@ class Significance:
     real: Mask  # (structure,) whether each PC passed. A locus or a sample may make one in between
     p_values: Floats  # (structure,) each against the draws that judged it
     chance: tuple[float, float]  # mean and standard deviation of the draws after those PCs
+    excess: Floats  # (n,) of squared norm, which those draws were spared
     exhausted: bool  # whether there may be more real PCs than could be counted
 
     @property
@@ -40,7 +42,8 @@ class Significance:
         """The number of leading PCs, through the last real one."""
         return len(self.real)
 
-    def p_values_of(self, eigenvalues: Floats) -> Floats:
+    def p_values_of(self, spectrum: Spectrum, components: int) -> Floats:
+        eigenvalues = _shared(spectrum, self.excess, components)
         later = [_p_value(float(value), *self.chance) for value in eigenvalues[self.structure :]]
         return np.r_[self.p_values, later][: len(eigenvalues)]
 
@@ -54,24 +57,29 @@ def assess(
     most = min(most, (matrix.shape[0] - 1) // 2, variants // 2)
     real: list[bool] = []
     p_values: list[float] = []
+    spared: Floats = np.zeros(matrix.shape[0])
     removed, chance = 0, (math.inf, 1.0)
     while removed < most:
         spectrum = solver.leading(removed + 1, LEAST_MARGIN, resolved=False)
-        values, structure = spectrum.eigenvalues, len(real)
-        if removed >= len(values) - 1:
+        structure = len(real)
+        if removed >= len(spectrum.eigenvalues) - 1:
             break
-        tops = _draws(flips, spectrum, removed)
+        excess = _excess(spectrum, removed)
+        values = _shared(spectrum, excess, most)
+        tops = _draws(flips, spectrum, removed, excess, float(values[removed:].max()))
         # An eigenvalue is approached from below, so one that nearly passes is worth more passes.
         if 1 - LEAST_MARGIN / 2 < values[removed] / _threshold(tops) <= 1:
             spectrum = solver.leading(removed + 1, LEAST_MARGIN / 10, resolved=False)
-            values = spectrum.eigenvalues
+            values = _shared(spectrum, excess, most)
         if removed == structure:
-            chance = float(tops.mean()), float(tops.std(ddof=1))
-        passed = values[removed:most][values[removed:most] > _threshold(tops)]
-        if len(passed):
-            real += [False] * (removed - structure) + [True] * len(passed)
+            chance, spared = (float(tops.mean()), float(tops.std(ddof=1))), excess
+        if passed := np.trim_zeros(values[removed:] > _threshold(tops), "b").tolist():
+            real += [False] * (removed - structure) + passed
             p_values += [_p_value(value, *chance) for value in values[structure:removed]]
-            p_values += [_p_value(value, tops.mean(), tops.std(ddof=1)) for value in passed]
+            p_values += [
+                _p_value(value, tops.mean(), tops.std(ddof=1))
+                for value in values[removed : len(real)]
+            ]
             removed = len(real)
         elif removed < structure + COLUMNS and _is_local(
             matrix, groups, spectrum.vectors[:, removed]
@@ -79,13 +87,35 @@ def assess(
             removed += 1
         else:
             break
-    return Significance(np.array(real, np.bool_), np.array(p_values), chance, 0 < len(real) == most)
+    exhausted = 0 < len(real) == most
+    return Significance(np.array(real, np.bool_), np.array(p_values), chance, spared, exhausted)
 
 
-def _draws(flips: SignFlips, spectrum: Spectrum, removed: int) -> Floats:
-    """The draws' largest eigenvalues, only as exact as it takes to judge the next PC."""
-    vectors, value = spectrum.vectors, spectrum.eigenvalues[removed]
-    steps = flips.largest_eigenvalues(vectors[:, :removed], vectors[:, removed : removed + COLUMNS])
+def _excess(spectrum: Spectrum, removed: int) -> Floats:
+    """What the `removed` PCs leave of a sample's squared norm, beyond what is ordinary (n,).
+
+    An inbred sample among outbred ones has twice theirs. That makes an eigenvalue which the flips
+    keep, and which would hide any structure that is weaker.
+    """
+    left = (
+        spectrum.squared_norms - spectrum.vectors[:, :removed] ** 2 @ spectrum.eigenvalues[:removed]
+    )
+    return np.asarray(left - np.median(left) - DEVIATIONS * deviation(left, axis=0)).clip(0)
+
+
+def _shared(spectrum: Spectrum, excess: Floats, most: int) -> Floats:
+    """The leading eigenvalues, less what the samples' own `excess` adds to them."""
+    return spectrum.eigenvalues[:most] - excess @ spectrum.vectors[:, :most] ** 2
+
+
+def _draws(
+    flips: SignFlips, spectrum: Spectrum, removed: int, excess: Floats, value: float
+) -> Floats:
+    """The draws' largest eigenvalues, only as exact as it takes to judge `value`."""
+    vectors = spectrum.vectors
+    steps = flips.largest_eigenvalues(
+        vectors[:, :removed], vectors[:, removed : removed + COLUMNS], excess
+    )
     last: Floats = np.zeros(COLUMNS)
     for step, tops in enumerate(steps, 1):
         # The error falls with the square of the steps, which tells how much of it is left.
@@ -118,11 +148,11 @@ def concentration(groups: LinkageGroups, squares: Floats) -> Floats:
     return np.asarray(np.sum(excess.clip(0) ** 2, axis=0))
 
 
-def _p_value(eigenvalue: float, mean: float, deviation: float) -> float:
+def _p_value(eigenvalue: float, mean: float, spread: float) -> float:
     """Of a Tracy-Widom variable with the draws' mean and deviation.
 
     By Chiani's (2014) shifted gamma, and Wilson and Hilferty's cube root.
     """
-    shape, deviates = 46.446, (eigenvalue - mean) / max(deviation, LEAST_MARGIN * mean / DEVIATIONS)
+    shape, deviates = 46.446, (eigenvalue - mean) / max(spread, LEAST_MARGIN * mean / DEVIATIONS)
     root = math.cbrt(1 + deviates / math.sqrt(shape)) if math.isfinite(deviates) else 0.0
     return math.erfc((root - 1 + 1 / (9 * shape)) * math.sqrt(4.5 * shape)) / 2

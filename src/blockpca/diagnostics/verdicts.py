@@ -43,7 +43,7 @@ def judge(
     components = min(components, len(spectrum.eigenvalues))
     judged = max(components, structure)
     vectors, real = spectrum.vectors[:, :judged], np.flatnonzero(significance.real)
-    squares, p_values = vectors**2, significance.p_values_of(spectrum.eigenvalues[:judged])
+    squares, p_values = vectors**2, significance.p_values_of(spectrum, judged)
     carrying = squares >= squares.max(axis=0) / 9
     places = _dominant_places(fit, judged)
     causes = missingness_causes(fit, real, call_rate)
