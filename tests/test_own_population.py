@@ -56,6 +56,15 @@ def test_recaptures_with_allelic_dropout_leave_one_of_each_animal():
     assert animals[analyse(calls).having("ok")].tolist() == list(range(60))
 
 
+def test_daughters_of_a_haploid_father_are_no_duplicates():
+    breeder = Breeder(8000)
+    colonies = [(breeder.founder(), breeder.line(breeder.founder())) for _ in range(40)]
+    workers = [breeder.child(queen, drone) for queen, drone in colonies for _ in range(4)]
+    run = analyse(breeder.typed([*workers, workers[0]], errors=0.002))
+    assert len(run.having("duplicate")) <= 2 and len(run.having("ok")) == 40
+    assert "duplicate" in run.samples.status[[0, 160]]
+
+
 def test_an_island_with_next_to_no_diversity_is_no_clone():
     breeder = Breeder(12_000)
     island = breeder.drifted(0.99)

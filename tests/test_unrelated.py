@@ -14,7 +14,8 @@ def pairs_of(kinships):
     ones = np.ones(len(first))
     kinship = np.array(list(kinships.values()))
     counts = 0.02 * ones, 0.7 * ones, ones.astype(int)
-    return Pairs(first, second, kinship, *counts, ones > 0, kinship, kinship > 0.45, [])
+    copies = kinship > 0.354, kinship > 0.45
+    return Pairs(first, second, kinship, *counts, ones > 0, kinship, *copies, [])
 
 
 def siblings(start, count, kinship=0.25):

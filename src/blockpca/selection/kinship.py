@@ -110,7 +110,7 @@ def _screen_shard(
     tiles = range(len(screen.sieve.tables))[shard::shards]
     pairs: list[Integers] = [np.empty((2, 0), np.int32)]
     crowded: list[Integers] = [np.empty(0, np.int64)]
-    progress = Progress("Screening for relatives")
+    progress = Progress(f"Screening for relatives, job {shard + 1} of {shards}")
     for done, found in enumerate(in_order(partial(likely_pairs, screen), tiles, threads), 1):
         pairs.append(found[0].astype(np.int32))
         crowded.append(found[1])

@@ -17,6 +17,7 @@ from blockpca.selection.own_population import POSSIBLE_NEIGHBOURS, duplicate_dis
 from blockpca.selection.pairs import COPY, DUPLICATE, Pairs
 from blockpca.selection.residuals import residual_kinship
 from blockpca.selection.sample_planes import PairCounts, count_pairs, read_planes
+from blockpca.selection.shared_stretches import differ_in_stretches
 from blockpca.selection.sketch import Sketch
 from blockpca.support.arrays import Floats, Integers, Mask
 
@@ -127,17 +128,21 @@ def confirmed_pairs(
         copies[doubted] = _closer_than_neighbours(store, sketch, a[doubted], b[doubted])
         undecided = np.any(doubted & ~copies & (as_lines > COPY))
         as_lines[~copies], kinship[~related] = -np.inf, -np.inf
+        closest, clone = np.maximum(kinship, as_lines), sketch.original[a] == sketch.original[b]
+        duplicate = (closest > DUPLICATE) | clone
+        near = (duplicate & ~copies & ~clone & (closest <= COPY))[likely]
+        duplicate[likely[near]] = ~differ_in_stretches(planes, *rows.reshape(2, -1)[:, near])
         pairs = Pairs(
             first=np.minimum(a, b),
             second=np.maximum(a, b),
-            kinship=np.maximum(kinship, as_lines),
+            kinship=closest,
             ibs0=counts.opposite / counts.shared,
             identical=1 - (counts.one_het + counts.opposite) / counts.shared,
             variants=counts.shared,
             king=(kinship >= as_lines) & (scale == hets),
             king_kinship=king,
-            same_genotype=(np.maximum(kinship, as_lines) > COPY)
-            | (sketch.original[a] == sketch.original[b]),
+            duplicate=duplicate,
+            same_genotype=(closest > COPY) | clone,
             notes=[_UNDECIDED] if undecided else [],
         )
     return pairs.only(related | copies)

@@ -24,7 +24,8 @@ class Pairs:
     variants: Integers  # called in both
     king: Mask  # whether the kinship is KING-robust, rather than from residuals or distance
     king_kinship: Floats  # KING-robust, with no allowance for ancestry
-    same_genotype: Mask  # copies, or members of one large clone
+    duplicate: Mask
+    same_genotype: Mask  # beyond doubt, so that a chain of such pairs is one set
     notes: list[str]  # sentences for the summary
 
     def only(self, chosen: Mask) -> "Pairs":
@@ -42,7 +43,7 @@ class Pairs:
 
 def no_pairs() -> Pairs:
     indices, shares, flags = np.empty(0, np.int64), np.empty(0), np.empty(0, np.bool_)
-    return Pairs(indices, indices, shares, shares, shares, indices, flags, shares, flags, [])
+    return Pairs(indices, indices, shares, shares, shares, indices, flags, shares, flags, flags, [])
 
 
 def join_pairs(parts: list[Pairs]) -> Pairs:

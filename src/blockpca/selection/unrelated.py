@@ -50,7 +50,7 @@ def choose_unrelated(
     everyone = np.arange(len(candidates))
     original = _best_of_sets(pairs.only(pairs.same_genotype), merit + 2 * priority)
     pairs = pairs.between(original)
-    near = pairs.only(pairs.kinship > DUPLICATE)
+    near = pairs.only(pairs.duplicate)
     distinct = independent_set(near, candidates & (original == everyone), merit, priority)
     for gone, closest, _ in _closest(
         near, candidates & (original == everyone) & ~distinct, distinct
@@ -82,11 +82,12 @@ def without_pairs_of_copies(pairs: Pairs, unrelated: Unrelated) -> Pairs:
 
 def relationships(pairs: Pairs) -> Strings:
     """A label for each pair."""
-    labels = np.array(
-        ["distant", "third-degree", "second-degree", "first-degree", "duplicate"], object
-    )[np.searchsorted([THIRD_DEGREE, SECOND_DEGREE, FIRST_DEGREE, DUPLICATE], pairs.kinship)]
+    degrees = np.array(["distant", "third-degree", "second-degree", "first-degree"], object)
+    labels = degrees[np.searchsorted([THIRD_DEGREE, SECOND_DEGREE, FIRST_DEGREE], pairs.kinship)]
+    labels[pairs.duplicate] = "duplicate"
     no_opposites = pairs.ibs0 < PARENT_IBS0_PER_DIFFERENCE * (1 - pairs.identical)
-    labels[(labels == "first-degree") & pairs.king & no_opposites] = "parent-child"
+    parental = pairs.king & no_opposites & (pairs.kinship < DUPLICATE)
+    labels[(labels == "first-degree") & parental] = "parent-child"
     return labels
 
 

@@ -17,6 +17,8 @@ from blockpca.workflow.record_count import most_records
 SECONDS_WORTH_SPLITTING = 1.0
 SECONDS_PER_SHARD = 60.0
 MAX_AUTO_SHARDS = 256
+# Each shard of the search for relatives first reads all samples, which must stay a small part.
+SAMPLES_PER_TWO_SHARDS = 500_000
 MAX_THREADS = 8
 BASE_MEMORY_MB = 1000
 # A slow node or file system may be several times slower than the rates below.
@@ -87,7 +89,11 @@ class Sizes:
         return {
             "read_sheet": Cost(0, samples * 2e-3),
             "prune_variants": Cost(genotypes * 2e-9, index_mb + samples * 4e-3, self.chromosomes),
-            "find_relatives": Cost(samples**2 * 1e-8, index_mb + samples * 1.5e-2),
+            "find_relatives": Cost(
+                samples**2 * 5e-9,
+                index_mb + samples * 1e-2,
+                2 * math.ceil(samples / SAMPLES_PER_TWO_SHARDS),
+            ),
             "plan_fit": Cost(0, 2 * index_mb + samples * 2e-3),
             "fit_blocks": Cost(genotypes * 2e-9, index_mb + samples * 2e-2, self.chromosomes),
             "refine_pca": fit,
