@@ -20,6 +20,7 @@ POPULATIONS = {
     "biobank": (4, 1, (0.001, 0.004)),
 }
 MISSING_SHARE = 0.005
+LEAST_LINKED = 10
 RECORDS_PER_COMMON = 10
 GENOME_SPACING_BP = 600
 SIBLING_SHARE = 0.04
@@ -65,7 +66,7 @@ class Cohort:
             fst=np.geomspace(*fst, demes),
             continents=continents,
             # Denser variants share a haplotype block with more neighbours.
-            linked=max(10, common // 20_000),
+            linked=max(LEAST_LINKED, common // 20_000),
             missing=MISSING_SHARE,
             seed=self.samples + self.variants,
             siblings=int(SIBLING_SHARE * self.samples) if self.kind == "biobank" else 0,
@@ -89,6 +90,11 @@ class Cohort:
 
     def _loci(self) -> list[tuple[str, int]]:
         loci = simulate.even_loci(self.variants)
+        if self.kind == "biobank":
+            # So many samples would show a haplotype block that spans two chromosomes, as a PC.
+            starts = simulate.even_loci(self.variants // LEAST_LINKED)
+            offsets = [step * simulate.SPACING_BP for step in range(LEAST_LINKED)]
+            return [(chrom, LEAST_LINKED * pos + by) for chrom, pos in starts for by in offsets]
         if self.kind != "genomes":
             return loci
         shifts = np.random.default_rng(0).integers(0, GENOME_SPACING_BP, len(loci)).tolist()

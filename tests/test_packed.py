@@ -73,8 +73,9 @@ def test_every_product_equals_its_dense_twin(
     np.testing.assert_array_equal(matrix.moments(), moments)
 
 
-@pytest.mark.parametrize(("samples", "variants"), [(40_000, 40), (50, 9_000)])
-def test_tiles_segments_and_threads_change_nothing(tmp_path, samples, variants):
+@pytest.mark.parametrize(("samples", "variants"), [(40_000, 40), (50, 9_000), (600, 5_000)])
+def test_tiles_segments_and_threads_change_nothing(tmp_path, monkeypatch, samples, variants):
+    monkeypatch.setattr("blockpca.genotypes.panel.SEGMENT_GENOTYPES", 1 << 17)
     random = np.random.default_rng(0)
     dosages = random.integers(-1, 3, (variants, samples))
     everyone = np.ones(samples, bool)

@@ -16,6 +16,7 @@ from blockpca.pca.krylov import COLUMNS
 from blockpca.pca.linkage import LinkageGroups
 from blockpca.pca.spectrum import Spectrum
 from blockpca.support.arrays import Floats, Mask
+from blockpca.support.progress import Progress
 
 # More axes than this are relatedness, which a mixed model serves better.
 MAX_REAL = 200
@@ -117,7 +118,9 @@ def _draws(
         vectors[:, :removed], vectors[:, removed : removed + COLUMNS], excess
     )
     last: Floats = np.zeros(COLUMNS)
+    progress = Progress(f"Testing PC{removed + 1}")
     for step, tops in enumerate(steps, 1):
+        progress.say(f"step {step} of at most {LANCZOS_STEPS}", step / LANCZOS_STEPS)
         # The error falls with the square of the steps, which tells how much of it is left.
         error, last = step * float(np.mean(tops - last)) / 2, tops
         passes = step > 1 and value > _threshold(tops + 3 * max(error, tops.mean() / step**2))

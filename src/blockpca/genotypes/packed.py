@@ -1,7 +1,7 @@
 """The standardised genotype matrix Z, streamed from a Panel and unpacked only if it is tiny."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from blockpca.genotypes import lookup
 from blockpca.genotypes.codes import DOSAGE_OF_CALL, DOSAGE_OF_LEVEL, LEVELS_PER_ALLELE
 from blockpca.genotypes.lookup import LANES, TABLE_ROWS, aligned_rows
 from blockpca.genotypes.moments import alt_frequency, varies
-from blockpca.genotypes.panel import Panel, Piece, per_strip
+from blockpca.genotypes.panel import SEGMENT_VARIANTS, Panel, Piece, per_strip, segment_variants
 from blockpca.support.arrays import Floats, Integers, Mask
 from blockpca.support.threads import in_order
 
@@ -97,11 +97,11 @@ class PackedMatrix:
         def product(lanes: Floats) -> Floats:
             spread = self._spread(lanes)
 
-            def work(piece: Piece) -> Floats:
+            def add(piece: Piece, sums: Floats) -> None:
                 strips, values = self._strips(piece), _padded(piece, self._standardised(piece))
-                return _gather(strips, values, _scatter(strips, values, spread))
+                lookup.gather(strips, values, _scatter(strips, values, spread), _TABLES.rows, sums)
 
-            return self._total(in_order(work, self._pieces, self.threads), vectors.dtype)
+            return self._total(add, vectors.dtype)
 
         return _by_lanes(product, vectors, self.shape[0], vectors.dtype)
 
@@ -177,13 +177,27 @@ class PackedMatrix:
         lookup.decode(_picked(piece, self.rows), padded, decoded)
         return decoded[_slots(piece)]
 
+    def _zero_rows(self) -> Floats:
+        return aligned_rows(len(self.rows) if self._picks_rows else self.panel.samples)
+
     def _spread(self, lanes: Floats) -> Floats:
-        spread = aligned_rows(len(self.rows) if self._picks_rows else self.panel.samples)
+        spread = self._zero_rows()
         rows = slice(None) if len(spread) == len(self.rows) else self.rows
         spread[rows, : lanes.shape[1]] = lanes
         return spread
 
-    def _total(self, parts: Iterator[Floats], dtype: DTypeLike = float) -> Floats:
+    def _total(self, add: Callable[[Piece, Floats], None], dtype: DTypeLike = float) -> Floats:
+        """Each row's sum (n, LANES) of what the pieces `add`."""
+        # With very many samples, sums for each short segment would cost as much as its product.
+        step = SEGMENT_VARIANTS // segment_variants(self.panel.samples)
+
+        def work(first: int) -> Floats:
+            sums = self._zero_rows()
+            for piece in self._pieces[first : first + step]:
+                add(piece, sums)
+            return sums
+
+        parts = in_order(work, range(0, len(self._pieces), step), self.threads)
         total = next(parts).astype(dtype, copy=False)
         for part in parts:
             total += part
@@ -203,13 +217,13 @@ class PackedMatrix:
 
     def _sample_sums(self, values: Values, weights: Floats) -> Floats:
         def product(lanes: Floats) -> Floats:
-            def work(piece: Piece) -> Floats:
+            def add(piece: Piece, sums: Floats) -> None:
                 padded = _padded(piece, values(piece))
                 rows = aligned_rows(len(padded))
                 rows[_slots(piece), : lanes.shape[1]] = lanes[self._part(piece)]
-                return _gather(self._strips(piece), padded, rows)
+                lookup.gather(self._strips(piece), padded, rows, _TABLES.rows, sums)
 
-            return self._total(in_order(work, self._pieces, self.threads))
+            return self._total(add)
 
         return _by_lanes(product, weights, self.shape[0])
 
@@ -268,10 +282,4 @@ _TABLES = _Tables()
 def _scatter(strips: Integers, values: Floats, vectors: Floats) -> Floats:
     out = aligned_rows(len(values))
     lookup.scatter(strips, values, vectors, _TABLES.buckets, out)
-    return out
-
-
-def _gather(strips: Integers, values: Floats, weights: Floats) -> Floats:
-    out = aligned_rows(strips.shape[1])
-    lookup.gather(strips, values, weights, _TABLES.rows, out)
     return out

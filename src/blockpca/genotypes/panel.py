@@ -17,6 +17,10 @@ SEGMENT_VARIANTS = 2048
 SEGMENT_GENOTYPES = 1 << 27
 
 
+def segment_variants(samples: int) -> int:
+    return min(SEGMENT_VARIANTS, max(64, SEGMENT_GENOTYPES // samples // 16 * 16))
+
+
 def per_strip(fractional: bool) -> int:
     return 4 if fractional else 16
 
@@ -71,8 +75,9 @@ class Panel:
 
 def plan_panel(path: str, fractional: Mask, block_edges: Integers, samples: int) -> Panel:
     """Lay out one file. Segments follow the blocks alone, so sharding changes no sum."""
-    most = min(SEGMENT_VARIANTS, max(64, SEGMENT_GENOTYPES // samples // 16 * 16))
-    starts = [np.arange(start, stop, most) for start, stop in pairwise(block_edges)]
+    starts = [
+        np.arange(start, stop, segment_variants(samples)) for start, stop in pairwise(block_edges)
+    ]
     edges = np.concatenate([*starts, block_edges[-1:]])
     levels = np.array([fractional[start:stop].any() for start, stop in pairwise(edges)], np.bool_)
     sizes = 4 * samples * -(-np.diff(edges) // np.where(levels, per_strip(True), per_strip(False)))
