@@ -3,6 +3,7 @@
 import numpy as np
 
 from blockpca.analysis.advice import advise, loss_warnings, verdict_warnings
+from blockpca.analysis.fitting import tolerances
 from blockpca.analysis.placement import noise_axes
 from blockpca.analysis.plan import Plan
 from blockpca.analysis.reported import Reported
@@ -221,7 +222,8 @@ def _fit_warnings(
     said, count, last = [], len(components.eigenvalue), reported.last.source
     advised = np.arange(count) < last.significance.structure
     # The check carries the rounding of float32 products.
-    allowed = np.maximum(1.1 * np.where(advised, *options.tolerances(len(last.rows))), 1e-5)
+    asked = np.where(advised, *tolerances(options.tolerance, len(last.rows)))
+    allowed = np.maximum(1.1 * asked, 1e-5)
     if reported.converged and len(rough := np.flatnonzero(components.residual > allowed)):
         said.append(
             f"{some_of(f'PC{pc + 1}' for pc in rough)} stopped at a residual of up to "

@@ -8,11 +8,12 @@ import numpy as np
 
 from blockpca.diagnostics.significance import Significance, assess
 from blockpca.genotypes.packed import PackedMatrix
-from blockpca.pca.decompose import solver_for
+from blockpca.pca.decompose import Solver, solver_for
 from blockpca.pca.fit import Fit, Layout
 from blockpca.pca.krylov import COLUMNS
 from blockpca.pca.linkage import LinkageGroups
 from blockpca.pca.missing import COMPLETE, MAX_MODELLED, completed, displacement, fit_loadings
+from blockpca.pca.spectrum import Spectrum
 from blockpca.support.arrays import Floats
 
 LEAST_COMPONENTS = 10
@@ -37,10 +38,17 @@ class FitOptions:
     def reported(self, structure: int) -> int:
         return self.components or max(LEAST_COMPONENTS, structure)
 
-    def tolerances(self, samples: int) -> tuple[float, float]:
-        """The residuals asked of the advised PCs, and of those after them."""
-        tight = self.tolerance or TOLERANCE
-        return tight, tight if self.tolerance or samples <= LARGE_COHORT else NOISE_TOLERANCE
+
+def tolerances(setting: float | None, samples: int) -> tuple[float, float]:
+    """The residuals asked of the advised PCs, and of those after them."""
+    tight = setting or TOLERANCE
+    return tight, tight if setting or samples <= LARGE_COHORT else NOISE_TOLERANCE
+
+
+def converged(solver: Solver, advised: int, reported: int, tight: float, loose: float) -> Spectrum:
+    if advised:
+        solver.leading(advised, tight)
+    return solver.leading(reported, loose, resolved=loose == tight)
 
 
 def fit_pca(
@@ -81,12 +89,10 @@ def fit_pca(
         matrix = completed(calls, loadings, options.scaling, str(path))
         calls = replace(calls, mean=matrix.mean, factor=matrix.factor)
 
-    tight, loose = options.tolerances(calls.shape[0])
+    tight, loose = tolerances(options.tolerance, calls.shape[0])
     structure = significance.structure
     # The diagnostics look at the same PCs however few are reported.
     wanted = max(options.reported(structure), structure, LEAST_COMPONENTS)
-    if structure:
-        solver.leading(structure, tight)
-    solver.leading(options.reported(structure), loose, resolved=loose == tight)
+    converged(solver, structure, options.reported(structure), tight, loose)
     spectrum = solver.leading(wanted, 2 * max(loose, NOISE_TOLERANCE), resolved=False)
     return Fit(calls, matrix, spectrum, layout, modelled), significance

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from blockpca.analysis.fitting import TOLERANCE
+from blockpca.analysis.fitting import converged, tolerances
 from blockpca.analysis.placement import axes_of, place_everyone
 from blockpca.analysis.plan import Plan
 from blockpca.analysis.results import FitResults, RunResults
@@ -16,7 +16,7 @@ from blockpca.diagnostics.influence import leave_one_out_scores, shrinkage
 from blockpca.genotypes.cohort import Samples
 from blockpca.genotypes.packed import PackedMatrix
 from blockpca.genotypes.panel import Panel, join_panels
-from blockpca.pca.decompose import leading_spectrum
+from blockpca.pca.decompose import Eigensolver, leading_spectrum
 from blockpca.pca.fit import Fit
 from blockpca.pca.missing import completed, fit_loadings
 from blockpca.pca.partition import by_chromosome
@@ -51,7 +51,8 @@ def run(
     if len(np.unique(split.block[final.factor > 0])) < 2:
         raise InputError("`pca.loco` needs variants on two chromosomes or more. Turn it off.")
     start, progress = samples.pcs[samples.in_fit], Progress("Leaving out chromosomes")
-    tolerance = TOLERANCE if tolerance == "auto" else tolerance
+    asked = tolerances(None if tolerance == "auto" else tolerance, len(rows))
+    reported = start.shape[1]
     covariates = read_covariates(everyone, samples.pcs, settings)
     Path(loco).mkdir()
     with TemporaryDirectory(dir=Path(fit).parent) as scratch:
@@ -65,10 +66,9 @@ def run(
             calls, matrix = (
                 replace(m, factor=m.factor * (split.block != block)) for m in (whole, filled)
             )
-            spectrum = leading_spectrum(
-                matrix, start.shape[1], start=start, tolerance=tolerance, max_passes=max_passes
-            )
-            count = min(start.shape[1], len(spectrum.eigenvalues))
+            solver = Eigensolver(matrix, reported, start=start, max_passes=max_passes)
+            spectrum = converged(solver, min(found.advice.pcs, reported), reported, *asked)
+            count = min(reported, len(spectrum.eigenvalues))
             scores = spectrum.scores[:, :count]
             loadings = Fit(calls, matrix, spectrum, planned.layout).loadings(count)
             held_out = leave_one_out_scores(
