@@ -12,15 +12,15 @@ from statistics import NormalDist
 import numpy as np
 
 from blockpca.genotypes.store import Store
-from blockpca.selection.differentiation import drawn_from
-from blockpca.selection.own_population import POSSIBLE_NEIGHBOURS, duplicate_distances
+from blockpca.selection.own_population import closer_than_neighbours
 from blockpca.selection.pairs import COPY, DUPLICATE, Pairs
 from blockpca.selection.residuals import residual_kinship
-from blockpca.selection.sample_planes import PairCounts, count_pairs, read_planes
+from blockpca.selection.sample_planes import PairCounts, read_planes
 from blockpca.selection.shared_stretches import differ_in_stretches
 from blockpca.selection.sketch import Sketch
 from blockpca.support.arrays import Floats, Integers, Mask
 
+Ends = tuple[Integers, Integers]
 # An unrelated pair's kinship has a standard error of about this over the root of its scale.
 NOISE = 0.6
 # The pairs per sample that chance may list.
@@ -88,76 +88,84 @@ def confirmed_pairs(
     store: Store,
     sketch: Sketch,
     scales: Scales,
-    ends: tuple[Integers, Integers],
+    ends: Ends,
     counts: PairCounts,
     *,
     threshold: float,
 ) -> Pairs:
     """Those of the pairs of samples with `ends` and `counts` that reach the threshold."""
     a, b = ends
-    apart = sum((axis[a] - axis[b]) ** 2 for axis in scales.ancestry.T)
-    # The tracts of the more admixed sample add to its variance, which the smaller scale misses.
-    apart += np.minimum(apart, np.abs(sketch.variance[a] - sketch.variance[b]))
-    own = counts.distance - np.minimum(apart * counts.shared, MOST_EXPLAINED * counts.distance)
     hets = np.minimum(counts.first_hets, counts.second_hets)
     scale = np.minimum(
         scales.outbred[a] * counts.first_hets, scales.outbred[b] * counts.second_hets
     )
     with np.errstate(divide="ignore", invalid="ignore"):
-        kinship = 0.5 - own / (4 * scale)
-        least = np.maximum(threshold, chance_kinship(sketch, scale))
-        # Shared parents are the very structure of a breeding panel, so lines count only as copies.
-        lines = scales.lines * counts.shared
-        as_lines = 0.5 - counts.distance / (4 * lines * scales.inbred[a] * scales.inbred[b])
-        chance = chance_kinship(sketch, lines)
-        alike = min(DUPLICATE + 2 * sketch.relatedness, COPY)
-        copies = as_lines >= np.maximum(max(threshold, alike), np.minimum(chance, 0.5))
-        copies &= chance < 0.5
-        likely = np.flatnonzero(kinship >= least)
-        involved, rows = np.unique([a[likely], b[likely]], return_inverse=True)
-        planes = read_planes(store, sketch.variants, involved)
-        second_opinion = residual_kinship(
-            planes, sketch.scores[involved], sketch.loadings, *rows.reshape(2, -1)
-        )
-        related = np.zeros(len(a), np.bool_)
-        # Half a degree of relationship allows for its error. Copies may have a PC to themselves.
-        related[likely] = (second_opinion >= least[likely] / 2**0.5) | (kinship[likely] > COPY)
         king = np.where(hets > 0, 0.5 - counts.distance / (4 * hets), np.nan)
-        # Outbred replicates share their heterozygous calls, and so differ at those by dropout.
-        doubted = copies & ~(king > DUPLICATE)
-        copies[doubted] = _closer_than_neighbours(store, sketch, a[doubted], b[doubted])
-        undecided = np.any(doubted & ~copies & (as_lines > COPY))
-        as_lines[~copies], kinship[~related] = -np.inf, -np.inf
-        closest, clone = np.maximum(kinship, as_lines), sketch.original[a] == sketch.original[b]
-        duplicate = (closest > DUPLICATE) | clone
-        near = (duplicate & ~copies & ~clone & (closest <= COPY))[likely]
-        duplicate[likely[near]] = ~differ_in_stretches(planes, *rows.reshape(2, -1)[:, near])
-        pairs = Pairs(
-            first=np.minimum(a, b),
-            second=np.maximum(a, b),
-            kinship=closest,
-            ibs0=counts.opposite / counts.shared,
-            identical=1 - (counts.one_het + counts.opposite) / counts.shared,
-            variants=counts.shared,
-            king=(kinship >= as_lines) & (scale == hets),
-            king_kinship=king,
-            duplicate=duplicate,
-            same_genotype=(closest > COPY) | clone,
-            notes=[_UNDECIDED] if undecided else [],
-        )
-    return pairs.only(related | copies)
+        as_outbred = 0.5 - _own_distance(sketch, scales, ends, counts) / (4 * scale)
+        least = np.maximum(threshold, chance_kinship(sketch, scale))
+        as_outbred, in_stretches = _with_second_opinion(store, sketch, ends, as_outbred, least)
+        as_lines = _as_lines(sketch, scales, ends, counts, threshold)
+        ibs0, one_het = counts.opposite / counts.shared, counts.one_het / counts.shared
+
+    clone = sketch.original[a] == sketch.original[b]
+    # Outbred replicates share their heterozygous calls, and so differ at those by dropout.
+    doubted = np.isfinite(as_lines) & ~(king > DUPLICATE) & ~clone
+    doubted[doubted] = ~closer_than_neighbours(store, sketch, a[doubted], b[doubted])
+    undecided = np.any(as_lines[doubted] > COPY)
+    as_lines[doubted] = -np.inf
+
+    kinship = np.maximum(as_outbred, as_lines)
+    same_genotype = (kinship > COPY) | clone
+    return Pairs(
+        first=np.minimum(a, b),
+        second=np.maximum(a, b),
+        kinship=kinship,
+        ibs0=ibs0,
+        identical=1 - one_het - ibs0,
+        variants=counts.shared,
+        king=(as_outbred >= as_lines) & (scale == hets),
+        king_kinship=king,
+        duplicate=same_genotype | (as_lines > DUPLICATE) | (as_outbred > DUPLICATE) & ~in_stretches,
+        same_genotype=same_genotype,
+        notes=[_UNDECIDED] if undecided else [],
+    ).only(np.isfinite(kinship))
 
 
-def _closer_than_neighbours(store: Store, sketch: Sketch, a: Integers, b: Integers) -> Mask:
-    """Which pairs are duplicates by their own population too, however little diversity it has."""
-    if not len(a):
-        return np.zeros(0, np.bool_)
-    others = drawn_from(np.flatnonzero(sketch.scores[:, 0]), POSSIBLE_NEIGHBOURS)
-    involved, rows = np.unique(np.r_[a, b, others], return_inverse=True)
-    planes, ends = read_planes(store, sketch.variants, involved), rows[: 2 * len(a)]
-    samples, places = np.unique(ends, return_inverse=True)
-    within = duplicate_distances(planes, samples, rows[len(ends) :])[places].reshape(2, -1)
-    counts = count_pairs(planes, *ends.reshape(2, -1))
-    # Where one of the two is in a clone, only the other tells of a population.
-    farther = np.where(np.isinf(within), within[::-1], within).max(axis=0)
-    return np.asarray(counts.distance < farther * counts.shared)
+def _own_distance(sketch: Sketch, scales: Scales, ends: Ends, counts: PairCounts) -> Floats:
+    """What the two samples' ancestries leave of it."""
+    a, b = ends
+    apart = sum((axis[a] - axis[b]) ** 2 for axis in scales.ancestry.T)
+    # The tracts of the more admixed sample add to its variance, which the smaller scale misses.
+    apart += np.minimum(apart, np.abs(sketch.variance[a] - sketch.variance[b]))
+    explained = np.minimum(apart * counts.shared, MOST_EXPLAINED * counts.distance)
+    return np.asarray(counts.distance - explained)
+
+
+def _with_second_opinion(
+    store: Store, sketch: Sketch, ends: Ends, kinship: Floats, least: Floats
+) -> tuple[Floats, Mask]:
+    """The kinship, or -inf unless the residuals too reach `least`; and who differs in stretches."""
+    likely = np.flatnonzero(kinship >= least)
+    involved, rows = np.unique([end[likely] for end in ends], return_inverse=True)
+    planes, rows = read_planes(store, sketch.variants, involved), rows.reshape(2, -1)
+    second_opinion = residual_kinship(planes, sketch.scores[involved], sketch.loadings, *rows)
+    # Half a degree of relationship allows for its error. Copies may have a PC to themselves.
+    agreed = likely[(second_opinion >= least[likely] / 2**0.5) | (kinship[likely] > COPY)]
+    confirmed, in_stretches = np.full(len(kinship), -np.inf), np.zeros(len(kinship), np.bool_)
+    confirmed[agreed], near = kinship[agreed], kinship[likely] > DUPLICATE
+    in_stretches[likely[near]] = differ_in_stretches(planes, *rows[:, near])
+    return confirmed, in_stretches
+
+
+def _as_lines(
+    sketch: Sketch, scales: Scales, ends: Ends, counts: PairCounts, threshold: float
+) -> Floats:
+    """The kinship of two inbred lines, or -inf unless they are duplicates.
+
+    Shared parents are the very structure of a breeding panel.
+    """
+    lines = scales.lines * counts.shared
+    kinship = 0.5 - counts.distance / (4 * lines * scales.inbred[ends[0]] * scales.inbred[ends[1]])
+    chance = chance_kinship(sketch, lines)
+    alike = max(threshold, min(DUPLICATE + 2 * sketch.relatedness, COPY))
+    return np.where((kinship >= np.maximum(alike, chance)) & (chance < 0.5), kinship, -np.inf)

@@ -6,8 +6,11 @@ miscalls, which fall anywhere, and a population's members at the same variants a
 
 import numpy as np
 
-from blockpca.selection.sample_planes import count_pairs
-from blockpca.support.arrays import Floats, Integers
+from blockpca.genotypes.store import Store
+from blockpca.selection.differentiation import drawn_from
+from blockpca.selection.sample_planes import count_pairs, read_planes
+from blockpca.selection.sketch import Sketch
+from blockpca.support.arrays import Floats, Integers, Mask
 
 # A population of 1% of the cohort then has some 20 members among them.
 POSSIBLE_NEIGHBOURS = 2048
@@ -16,6 +19,21 @@ NEIGHBOURS = 7
 NEUTRAL_RECURRENCE = 1 / 3
 # Of the differences between strangers. Below it, a population passes for a clone.
 LEAST_DIVERSITY = 0.005
+
+
+def closer_than_neighbours(store: Store, sketch: Sketch, a: Integers, b: Integers) -> Mask:
+    """Which pairs are duplicates by their own population too, however little diversity it has."""
+    if not len(a):
+        return np.zeros(0, np.bool_)
+    others = drawn_from(np.flatnonzero(sketch.scores[:, 0]), POSSIBLE_NEIGHBOURS)
+    involved, rows = np.unique(np.r_[a, b, others], return_inverse=True)
+    planes, ends = read_planes(store, sketch.variants, involved), rows[: 2 * len(a)]
+    samples, places = np.unique(ends, return_inverse=True)
+    within = duplicate_distances(planes, samples, rows[len(ends) :])[places].reshape(2, -1)
+    counts = count_pairs(planes, *ends.reshape(2, -1))
+    # Where one of the two is in a clone, only the other tells of a population.
+    farther = np.where(np.isinf(within), within[::-1], within).max(axis=0)
+    return np.asarray(counts.distance < farther * counts.shared)
 
 
 def duplicate_distances(planes: Integers, samples: Integers, others: Integers) -> Floats:
