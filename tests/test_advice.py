@@ -149,3 +149,14 @@ def test_a_few_inbred_samples_hide_no_structure():
     design = np.c_[np.ones(kept.sum()), run.advised_pcs[kept]]
     assert kept.sum() >= 195
     assert np.linalg.lstsq(design, deme[kept])[1][0] < 0.2 * kept.sum() * deme.var()
+
+
+def test_the_bound_covers_structure_that_just_fails_the_test():
+    """An axis of variance n Fst over the noise inflates a scan by a fifth of that."""
+    missed = 0
+    for seed in range(6):
+        design = simulate.Design(simulate.populations(60, 60), 1_200, fst=0.004, seed=seed)
+        advice = analyse(simulate.dosages(design)).advice
+        missed += not advice.pcs
+        assert advice.pcs or advice.inflation_bound > 1 + 0.2 * 120 * 0.004
+    assert missed >= 3

@@ -11,8 +11,8 @@ from blockpca.support.errors import counted, some_of
 
 # The bound on inflation is for a trait with this share of its variance from ancestry.
 CONFOUNDED_SHARE = 0.2
-# From these bounds on, PCs may not suffice: where large eigenvalues are seen, or may hide.
-SEEN_INFLATION, HIDDEN_INFLATION = 1.1, 1.15
+# PCs may not suffice from this unevenness of the remaining eigenvalues on, or from this bound.
+MOST_UNEVENNESS, MOST_INFLATION = 0.5, 1.2
 # Fewer variants show only strong structure, in a cohort of any size.
 FEW_VARIANTS = 1000
 # Groups up to this many times the size of the largest outlying one are named.
@@ -38,18 +38,17 @@ def advise(last: Round, names: Strings, *, relatives_stay: bool) -> Advice:
     """`names` are those of the fitted samples."""
     spectrum, significance = last.fit.spectrum, last.significance
     structure, samples = significance.structure, len(names)
-    # An axis that is as strong as the remaining eigenvalues are uneven can still hide among them.
     unevenness = spectrum.remainder(structure)[1]
-    bound = 1 + CONFOUNDED_SHARE * unevenness
+    bound = 1 + CONFOUNDED_SHARE * significance.strongest_hidden(spectrum)
     variants = int(last.fit.layout.used.sum())
     doubt = ""
     if significance.exhausted:
         doubt = f"The structure goes on past PC{structure}"
     elif relatives_stay:
         doubt = "Most samples are related"
-    elif bound >= SEEN_INFLATION and unevenness**2 > 2 * samples / variants:
+    elif unevenness >= MOST_UNEVENNESS and unevenness**2 > 2 * samples / variants:
         doubt = "Relatedness, linkage or uneven diversity leaves large eigenvalues after the PCs"
-    elif bound >= HIDDEN_INFLATION or variants < FEW_VARIANTS:
+    elif bound >= MOST_INFLATION or variants < FEW_VARIANTS:
         doubt = f"{counted(variants, 'variant')} are too few to show weak structure"
 
     largest = min(NAMED_SIZES * default_max_group(samples), samples / 10)

@@ -36,6 +36,7 @@ class Significance:
     p_values: Floats  # (structure,) each against the draws that judged it
     chance: tuple[float, float]  # mean and standard deviation of the draws after those PCs
     excess: Floats  # (n,) of squared norm, which those draws were spared
+    threshold: float  # the eigenvalue that the last PC to be tested had to pass; 0 if none was
     exhausted: bool  # whether there may be more real PCs than could be counted
 
     @property
@@ -48,6 +49,16 @@ class Significance:
         later = [_p_value(float(value), *self.chance) for value in eigenvalues[self.structure :]]
         return np.r_[self.p_values, later][: len(eigenvalues)]
 
+    def strongest_hidden(self, spectrum: Spectrum) -> float:
+        """The variance of the strongest axis that could have failed, over that of the noise.
+
+        An axis of variance t makes the eigenvalue (1 + t)(1 + u² / t) among noise of unevenness u,
+        and none at all below t = u (Baik and Silverstein 2006).
+        """
+        mean, unevenness = spectrum.remainder(self.structure)
+        half = max((self.threshold / (mean or math.inf) - 1 - unevenness**2) / 2, unevenness)
+        return half + math.sqrt(half**2 - unevenness**2)
+
 
 def assess(
     matrix: PackedMatrix, groups: LinkageGroups, solver: Solver, *, most: int = MAX_REAL
@@ -59,7 +70,7 @@ def assess(
     real: list[bool] = []
     p_values: list[float] = []
     spared: Floats = np.zeros(matrix.shape[0])
-    removed, chance = 0, (math.inf, 1.0)
+    removed, threshold, chance = 0, 0.0, (math.inf, 1.0)
     while removed < most:
         spectrum = solver.leading(removed + 1, LEAST_MARGIN, resolved=False)
         structure = len(real)
@@ -68,13 +79,14 @@ def assess(
         excess = _excess(spectrum, removed)
         values = _shared(spectrum, excess, most)
         tops = _draws(flips, spectrum, removed, excess, float(values[removed:].max()))
+        threshold = _threshold(tops)
         # An eigenvalue is approached from below, so one that nearly passes is worth more passes.
-        if 1 - LEAST_MARGIN / 2 < values[removed] / _threshold(tops) <= 1:
+        if 1 - LEAST_MARGIN / 2 < values[removed] / threshold <= 1:
             spectrum = solver.leading(removed + 1, LEAST_MARGIN / 10, resolved=False)
             values = _shared(spectrum, excess, most)
         if removed == structure:
             chance, spared = (float(tops.mean()), float(tops.std(ddof=1))), excess
-        if passed := np.trim_zeros(values[removed:] > _threshold(tops), "b").tolist():
+        if passed := np.trim_zeros(values[removed:] > threshold, "b").tolist():
             real += [False] * (removed - structure) + passed
             p_values += [_p_value(value, *chance) for value in values[structure:removed]]
             p_values += [
@@ -89,7 +101,9 @@ def assess(
         else:
             break
     exhausted = 0 < len(real) == most
-    return Significance(np.array(real, np.bool_), np.array(p_values), chance, spared, exhausted)
+    return Significance(
+        np.array(real, np.bool_), np.array(p_values), chance, spared, threshold, exhausted
+    )
 
 
 def _excess(spectrum: Spectrum, removed: int) -> Floats:
