@@ -185,6 +185,7 @@ def test_inbred_lines_count_only_as_copies(tmp_path):
     assert run.having("duplicate") == list(range(122, 143))
     assert not run.having("related") and not run.relatives.king.any()
     assert run.relatives.kinship.min() > 0.47
+    assert any("only their duplicates" in note for note in run.notes)
 
 
 def test_hybrids_of_a_panels_own_lines_are_no_mixed_dna():
@@ -192,6 +193,15 @@ def test_hybrids_of_a_panels_own_lines_are_no_mixed_dna():
     lines = [breeder.line(breeder.founder()) for _ in range(200)]
     hybrids = [breeder.child(lines[2 * i], lines[2 * i + 1]) for i in range(8)]
     assert not analyse(breeder.typed([*lines, *hybrids])).having("excess_heterozygosity")
+
+
+def test_crossbreds_of_absent_breeds_are_kept_for_a_mixed_model():
+    breeder = Breeder(8000)
+    sires, dams = breeder.drifted(0.3), breeder.drifted(0.3)
+    crossbreds = [breeder.child(breeder.founder(sires), breeder.founder(dams)) for _ in range(20)]
+    breeds = [breeder.drifted(0.3) for _ in range(4)]
+    run = analyse(breeder.typed([*crossbreds, *map(breeder.founder, breeds * 50)]))
+    assert np.isin(run.samples.status[:20], ["ok", "related"]).sum() >= 19
 
 
 def test_relatives_of_different_ancestry_are_found(tmp_path):

@@ -114,7 +114,9 @@ def _flag(
 ) -> Mask:
     """Test the fitted samples and their projected relatives. Returns which fitted ones failed."""
     rows, significance = current.rows, current.significance
-    relatives = np.setdiff1d(np.flatnonzero(planned.related[planned.held]), list(findings.reasons))
+    # A larger family is too large a group for outliers, and may be crossbreds of two breeds.
+    tested = planned.related & (planned.projected_relatives() <= max_group)
+    relatives = np.setdiff1d(np.flatnonzero(tested[planned.held]), list(findings.reasons))
     kin = planned.kin(relatives, rows)
     subjects = place_subjects(
         current.fit,

@@ -9,6 +9,7 @@ import numpy as np
 from blockpca.genotypes.moments import alt_frequency
 from blockpca.genotypes.store import Store
 from blockpca.selection.differentiation import Differentiation
+from blockpca.selection.het_deficit import MOST_DEFICIT
 from blockpca.selection.kinship_estimate import Scales, chance_kinship, confirmed_pairs
 from blockpca.selection.kinship_screen import Screen, likely_pairs
 from blockpca.selection.kinship_sieve import SIEVE_VARIANTS, build_sieve
@@ -68,6 +69,10 @@ def related_pairs(
 
     usual_hets = np.median(np.maximum(sketch.heterozygosity, sketch.variance)[members])
     notes = _limit_notes(sketch, usual_hets * len(variants), len(variants), threshold)
+    if np.median((sketch.variance - MOST_DEFICIT * sketch.heterozygosity)[members]) > 0:
+        notes.append(
+            "Most samples have few heterozygous calls, so only their duplicates are listed."
+        )
     listed = np.bincount(pairs.first, minlength=len(samples))[members[crowded]]
     # A list that is full of near misses has lost no relative.
     if (2 * listed > np.bincount(a)[crowded]).any():
