@@ -63,7 +63,7 @@ def fit_pca(
     """`call_rate` (n,) is that of the rows. A completed matrix is written under `scratch`."""
     layout = replace(layout, used=calls.factor != 0)
     groups = LinkageGroups.of(layout.chromosome, layout.position, layout.used)
-    matrix, modelled, path = calls, 0, scratch / uuid4().hex
+    matrix, modelled, structure, clear, path = calls, 0, 0, np.inf, scratch / uuid4().hex
     while True:
         solver = solver_for(
             matrix,
@@ -72,8 +72,10 @@ def fit_pca(
             start=start,
             max_passes=options.max_passes,
         )
-        significance = assess(matrix, groups, solver)
-        structure = min(significance.structure, MAX_MODELLED)
+        # While a PC that is still to be modelled stands so clear, a new test would tell nothing.
+        if structure <= modelled or _eigenvalue(solver, modelled) < clear:
+            significance = assess(matrix, groups, solver)
+            structure, clear = min(significance.structure, MAX_MODELLED), 2 * significance.threshold
         if structure <= modelled or options.missing == "mean" or call_rate.min() == 1:
             break
         spectrum = solver.leading(structure, NOISE_TOLERANCE, resolved=False)
@@ -96,3 +98,7 @@ def fit_pca(
     converged(solver, structure, options.reported(structure), tight, loose)
     spectrum = solver.leading(wanted, 2 * max(loose, NOISE_TOLERANCE), resolved=False)
     return Fit(calls, matrix, spectrum, layout, modelled), significance
+
+
+def _eigenvalue(solver: Solver, pc: int) -> float:
+    return float(solver.leading(pc + 1, NOISE_TOLERANCE, resolved=False).eigenvalues[pc])

@@ -9,14 +9,16 @@ from blockpca.support.seeds import SEED
 
 # The width of the look-up product: fewer columns cost the same.
 COLUMNS = 16
+# So that the last component converges too, from a poor start.
+SPARE_COLUMNS = 4
 # Eigenvalues closer than this share count as one subspace.
 TIE = 1e-3
 GAP_SHARE = 0.005
 
 
 def block_width(components: int) -> int:
-    """Columns per pass, with a few to spare so that the last component converges too."""
-    return -(-(components + 4) // COLUMNS) * COLUMNS
+    """Columns per pass."""
+    return -(-(components + SPARE_COLUMNS) // COLUMNS) * COLUMNS
 
 
 class Krylov:

@@ -15,7 +15,8 @@ from blockpca.genotypes.packed import PackedMatrix, scaling_factor
 from blockpca.genotypes.panel import Piece, level_strips, plan_panel
 from blockpca.pca.krylov import COLUMNS
 from blockpca.pca.spectrum import Spectrum
-from blockpca.support.arrays import Floats
+from blockpca.support.arrays import Bytes, Floats
+from blockpca.support.compiled import kernel
 from blockpca.support.threads import in_order
 
 # A sample with this share of its calls is hardly moved by the rest.
@@ -25,7 +26,7 @@ MAX_MODELLED = 31
 MAX_ALTERNATIONS = 20
 # They stop once no PC has more than this share of its variance outside the last one's span.
 SETTLED = 5e-5
-BATCH_VALUES = 1 << 22
+BATCH_VALUES, CACHED_VALUES = 1 << 22, 1 << 19
 
 
 def regress_on_called(
@@ -96,7 +97,7 @@ def completed(calls: PackedMatrix, loadings: Floats, scaling: str, path: str) ->
     effects = loadings / np.where(calls.factor != 0, calls.factor, 1)[:, None]
     effects[:, 0] += calls.mean
     panel = plan_panel(path, np.ones(variants, np.bool_), np.array([0, variants]), samples)
-    step, single = 4 * max(BATCH_VALUES // (4 * samples), 1), replace(calls, threads=1)
+    step, single = 16 * max(CACHED_VALUES // (16 * samples), 1), replace(calls, threads=1)
 
     def write(piece: Piece) -> Floats:
         means = []
@@ -104,14 +105,23 @@ def completed(calls: PackedMatrix, loadings: Floats, scaling: str, path: str) ->
             file.seek(piece.offset)
             for start in range(piece.start, piece.stop, step):
                 stop = min(start + step, piece.stop)
-                dosages = single.columns(start, stop).dosages()
-                predicted = (effects[start:stop].astype(np.float32) @ scores.T).clip(0, 2)
-                filled = np.where(np.isnan(dosages), predicted, dosages)
-                levels = np.rint(filled * LEVELS_PER_ALLELE).astype(np.uint8)
-                means.append(levels.mean(axis=1) / LEVELS_PER_ALLELE)
+                predicted = effects[start:stop].astype(np.float32) @ scores.T
+                levels = np.empty(predicted.shape, np.uint8)
+                _fill(single.columns(start, stop).dosages(), predicted, levels)
+                means.append(levels.sum(axis=1, dtype=np.uint32) / (samples * LEVELS_PER_ALLELE))
                 file.write(level_strips(levels).data)
         return np.concatenate(means)
 
     mean = np.concatenate(list(in_order(write, panel.pieces(0, variants), calls.threads)))
     factor = scaling_factor(mean / 2, calls.factor != 0, scaling)
     return PackedMatrix(panel, np.arange(samples), mean, factor, calls.threads)
+
+
+@kernel
+def _fill(dosages: Floats, predicted: Floats, levels: Bytes) -> None:
+    f = np.float32
+    for variant in range(len(levels)):
+        called, guesses, row = dosages[variant], predicted[variant], levels[variant]
+        for i in range(len(row)):
+            dosage = min(max(guesses[i], f(0)), f(2)) if np.isnan(called[i]) else called[i]
+            row[i] = np.int32(dosage * f(LEVELS_PER_ALLELE) + f(0.5))

@@ -18,6 +18,7 @@ from blockpca.genotypes.packed import PackedMatrix
 from blockpca.genotypes.panel import Panel, join_panels
 from blockpca.pca.decompose import Eigensolver, leading_spectrum
 from blockpca.pca.fit import Fit
+from blockpca.pca.krylov import SPARE_COLUMNS
 from blockpca.pca.missing import completed, fit_loadings
 from blockpca.pca.partition import by_chromosome
 from blockpca.support import records
@@ -66,7 +67,10 @@ def run(
             calls, matrix = (
                 replace(m, factor=m.factor * (split.block != block)) for m in (whole, filled)
             )
-            solver = Eigensolver(matrix, reported, start=start, max_passes=max_passes)
+            # The start is near, so spare columns would only double the cost of some passes.
+            solver = Eigensolver(
+                matrix, max(reported - SPARE_COLUMNS, 1), start=start, max_passes=max_passes
+            )
             spectrum = converged(solver, min(found.advice.pcs, reported), reported, *asked)
             count = min(reported, len(spectrum.eigenvalues))
             scores = spectrum.scores[:, :count]
