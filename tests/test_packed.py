@@ -64,6 +64,7 @@ def test_every_product_equals_its_dense_twin(
     assert_close(matrix.gram(), z @ z.T)
     assert_close(matrix.times(weights), z @ weights)
     assert_close(matrix.transposed_times(vectors), z.T @ vectors)
+    assert_close(matrix.squares_transposed_times(vectors), z.T**2 @ vectors)
     assert_close(matrix.gram_times(vectors), z @ z.T @ vectors)
     assert_close(matrix.squared_norms(), (z**2).sum(axis=1))
     assert_close(matrix.missing_times(weights), (dosages[:, fitted] < 0).T @ weights)

@@ -96,7 +96,7 @@ class _Scan:
     def __init__(self, matrix: Matrix, vectors: Floats) -> None:
         self.matrix, self.vectors = matrix, vectors
         self.loadings = matrix.transposed_times(vectors)
-        self.squares = variant_squares(matrix, np.ones((len(vectors), 1), bool))[:, 0]
+        self.squares = variant_squares(matrix)
         fitted = vectors**2 @ np.sum(self.loadings**2, axis=0)
         self.noise = (matrix.squared_norms() - fitted) / (1 - vectors.shape[1] / len(vectors))
 

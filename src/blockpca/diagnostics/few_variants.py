@@ -15,6 +15,7 @@ from blockpca.diagnostics.robust import (
     NORMAL_PER_MEDIAN_DEVIATION,
     discoveries,
 )
+from blockpca.diagnostics.scan import variant_squares
 from blockpca.pca.fit import Fit
 from blockpca.support.arrays import Floats, Integers, Mask
 
@@ -39,7 +40,7 @@ def few_variants(fit: Fit, components: Integers) -> dict[int, Suspects]:
     products = fit.loadings(components[-1] + 1)[:, components]
     values = fit.spectrum.eigenvalues[components]
     products = products * np.sqrt(values)
-    lengths = np.sqrt(np.maximum(matrix.variant_squares(), 1e-9))
+    lengths = np.sqrt(np.maximum(variant_squares(matrix), 1e-9))
     usual, found = fit.spectrum.total / len(vectors), {}
     for own, component in zip(products.T, components.tolist(), strict=True):
         suspect = _standing_out(own / lengths, used)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from blockpca.diagnostics.associations import Column, numbers
-from blockpca.diagnostics.scan import residual_squares, variant_squares
+from blockpca.diagnostics.scan import residual_squares
 from blockpca.pca.matrix import Matrix
 from blockpca.support.arrays import Floats
 
@@ -37,7 +37,7 @@ def inflation(matrix: Matrix, pcs: Floats, traits: Mapping[str, Floats]) -> dict
         return {}
     values = np.array(list(traits.values()), float)
     patterns, pattern_of = np.unique(~np.isnan(values), axis=0, return_inverse=True)
-    squares = variant_squares(matrix, patterns.T)
+    squares = matrix.squares_transposed_times(patterns.T * 1.0)
     lambdas = np.full((len(values), pcs.shape[1] + 1), np.nan)
     for index, observed in enumerate(patterns):
         # Traits that the same samples have share one basis, and its pass over the data.

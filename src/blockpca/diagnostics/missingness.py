@@ -7,6 +7,7 @@ here asks whether one way in which they do make a PC explains most of it.
 import numpy as np
 
 from blockpca.diagnostics.robust import MAJORITY, MIN_VARIANTS
+from blockpca.diagnostics.scan import variant_squares
 from blockpca.pca.fit import Fit
 from blockpca.pca.missing import COMPLETE
 from blockpca.support.arrays import Floats, Integers
@@ -24,7 +25,7 @@ def missingness_causes(fit: Fit, components: Integers, call_rate: Floats) -> dic
         return {}
     loadings = fit.loadings(components[-1] + 1)
     losses = calls.missing_transposed_times(vectors)
-    deviations = np.sqrt(np.maximum(fit.matrix.variant_squares(), 1e-9) / (len(vectors) - 1))
+    deviations = np.sqrt(np.maximum(variant_squares(fit.matrix), 1e-9) / (len(vectors) - 1))
     # Standard normal at a variant that has nothing to do with the PC.
     effects = (
         loadings[:, components]

@@ -80,9 +80,8 @@ class PackedMatrix:
     def transposed_times(self, vectors: Floats) -> Floats:
         return self._variant_sums(self._standardised, vectors)
 
-    def variant_squares(self) -> Floats:
-        ones = np.ones((self.shape[0], 1))
-        return self._variant_sums(lambda piece: self._standardised(piece) ** 2, ones)[:, 0]
+    def squares_transposed_times(self, vectors: Floats) -> Floats:
+        return self._variant_sums(lambda piece: self._standardised(piece) ** 2, vectors)
 
     def missing_transposed_times(self, vectors: Floats) -> Floats:
         """Each variant's sum of `vectors` (n, k) over the samples that have no call there."""

@@ -28,6 +28,9 @@ class Matrix(Protocol):
     def transposed_times(self, vectors: Floats) -> Floats:
         """Z'Q, from (n, k) to (p, k)."""
 
+    def squares_transposed_times(self, vectors: Floats) -> Floats:
+        """The same, with each entry of Z squared."""
+
     def gram_times(self, vectors: Floats) -> Floats:
         """Z Z'Q, from (n, k) to (n, k): one pass over the data."""
 
@@ -65,6 +68,9 @@ class DenseMatrix:
 
     def transposed_times(self, vectors: Floats) -> Floats:
         return np.asarray(vectors.T.astype(self.centred.dtype) @ self.centred, np.float64).T
+
+    def squares_transposed_times(self, vectors: Floats) -> Floats:
+        return DenseMatrix(self.centred**2).transposed_times(vectors)
 
     def gram_times(self, vectors: Floats) -> Floats:
         return self.times(self.transposed_times(vectors))
