@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-import deflate
 import numpy as np
+from isal import igzip
 
 from blockpca.genotypes.codes import DOSAGE_OF_LEVEL
 from blockpca.genotypes.converted import Converted
@@ -16,7 +16,7 @@ from blockpca.support.threads import in_order
 from blockpca.writers.fates import label_cells
 
 _BATCH_DOSAGES = 1 << 20
-_COMPRESSION_LEVEL = 1
+_COMPRESSION_LEVEL = 2
 _NEWLINE = ord("\n")
 _CELLS = [
     "\tNA" if np.isnan(dosage) else f"\t{round(dosage, 4):g}" for dosage in DOSAGE_OF_LEVEL.tolist()
@@ -31,7 +31,7 @@ def write_dosages(path: str | Path, cohort: Converted, *, threads: int) -> None:
     variants = np.flatnonzero(cohort.counts.status == VariantStatus.USED)
     size = max(1, _BATCH_DOSAGES // (cohort.store.samples + 16))
 
-    def compressed(start: int) -> bytearray:
+    def compressed(start: int) -> bytes:
         batch = variants[start : start + size]
         heads = pasted(*label_cells(cohort.loci, cohort.text, batch))
         levels = cohort.store.levels(batch)
@@ -39,13 +39,13 @@ def write_dosages(path: str | Path, cohort: Converted, *, threads: int) -> None:
         # A word at every byte, so that a cell is written in one move.
         words = np.ndarray(len(text) - 7, np.uint64, text.data, strides=(1,))
         length = _format(heads, levels, text, words)
-        return deflate.gzip_compress(text[:length].data, _COMPRESSION_LEVEL)
+        return bytes(igzip.compress(text[:length].data, _COMPRESSION_LEVEL, mtime=0))
 
     header = "\t".join(["chrom", "pos", "id", "ref", "alt", *cohort.samples.name]) + "\n"
     progress = Progress("Writing dosages")
     starts = range(0, len(variants), size)
     with Path(path).open("wb") as file:
-        file.write(deflate.gzip_compress(header.encode(), _COMPRESSION_LEVEL))
+        file.write(igzip.compress(header.encode(), _COMPRESSION_LEVEL, mtime=0))
         for start, member in zip(starts, in_order(compressed, starts, threads), strict=True):
             file.write(member)
             progress.say(f"{start:,} of {len(variants):,} variants", start / len(variants))
