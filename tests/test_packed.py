@@ -9,6 +9,7 @@ from stores import store_of
 
 from blockpca.genotypes.packed import PackedMatrix, standardisation
 from blockpca.genotypes.panel import plan_panel, repack
+from blockpca.pca.projection import least_squares_scores
 
 
 def packed(dosages, folder, *, edges, held, fitted, scaling="binomial", threads=1):
@@ -89,3 +90,12 @@ def test_tiles_segments_and_threads_change_nothing(tmp_path, monkeypatch, sample
     z = standardised(dosages)
     assert_close(one, z @ (z.T @ vectors))
     np.testing.assert_array_equal(one, three)
+
+
+def test_nearly_complete_samples_are_placed_on_many_pcs_of_few_variants(tmp_path):
+    random, everyone = np.random.default_rng(0), np.ones(200, bool)
+    dosages = random.integers(0, 3, (160, 200))
+    dosages[:10, 0] = dosages[40:, 1] = -1
+    matrix = packed(dosages, tmp_path, edges=[0, 160], held=everyone, fitted=everyone)[0]
+    scores = least_squares_scores(matrix, np.linalg.qr(random.normal(size=(160, 80)))[0])[0]
+    assert np.flatnonzero(np.isnan(scores).any(axis=1)).tolist() == [1]

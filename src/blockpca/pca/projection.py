@@ -10,7 +10,7 @@ from blockpca.support.arrays import Floats, Integers
 
 # Components solved together. The cost grows with its square, and later ones barely interact.
 JOINT_COMPONENTS = 32
-# With fewer calls per component than this, a sample gets no PCs.
+# With fewer calls than this for each of those, a sample gets no PCs.
 MIN_CALLS_PER_COMPONENT = 2
 DUPLICATE_WEIGHT = 0.7
 # Multiples of a stranger's expected mean square on the noise PCs. Chance often reaches the first,
@@ -78,7 +78,7 @@ def least_squares_scores(samples: Incomplete, loadings: Floats) -> tuple[Floats,
         part = slice(start, start + JOINT_COMPONENTS)
         normal = _normal_matrices(samples, loadings[:, part], len(plain))
         scores[:, part] = np.linalg.solve(normal, plain[:, part, None])[:, :, 0]
-    needed = min(MIN_CALLS_PER_COMPONENT * plain.shape[1], informative.sum())
+    needed = min(MIN_CALLS_PER_COMPONENT * min(plain.shape[1], JOINT_COMPONENTS), informative.sum())
     scores[calls < needed - 0.5] = np.nan
     return scores, np.maximum(coverage, 1e-6)
 

@@ -59,8 +59,9 @@ def excess_heterozygosity(
         return flagged, []
     return flagged, [
         f"{counted(int((beyond_diploid & ~flagged).sum()), 'sample')} have more heterozygous calls "
-        "than diploids of their ancestry. That is too many to be accidents, so they stay. Higher "
-        "ploidy, collapsed paralogs, close families or a contaminated batch would explain it."
+        "than a diploid's spread about the leading PCs implies. That is too many to be accidents, "
+        "so they stay. Higher ploidy, collapsed paralogs or a contaminated batch would explain it, "
+        "and so would PCs that families or replicates made."
     ]
 
 
