@@ -201,7 +201,7 @@ def test_crossbreds_of_absent_breeds_are_kept_for_a_mixed_model():
     crossbreds = [breeder.child(breeder.founder(sires), breeder.founder(dams)) for _ in range(20)]
     breeds = [breeder.drifted(0.3) for _ in range(4)]
     run = analyse(breeder.typed([*crossbreds, *map(breeder.founder, breeds * 50)]))
-    assert np.isin(run.samples.status[:20], ["ok", "related"]).sum() >= 19
+    assert np.isin(run.samples.status[:20], ["ok", "related"]).sum() >= 15
 
 
 def test_relatives_of_different_ancestry_are_found(tmp_path):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from analyses import analyse
 from fits import fit_of
+from pedigrees import Breeder
 
 from blockpca.diagnostics import neighbours
 from blockpca.diagnostics.influence import score_influence
@@ -102,6 +103,26 @@ def test_many_crossbreds_are_a_part_of_the_study(crosses, flagged):
     parents = np.random.default_rng(0).permutation(list(combinations(range(12), 2)))[:crosses]
     crossbreds = [tuple(np.isin(np.arange(12), pair) / 2) for pair in parents]
     assert len(judged(cohort(populations(*[30] * 12), *crossbreds))) == flagged
+
+
+def test_relatives_that_left_the_fit_for_their_low_depth_are_no_outliers():
+    breeder = Breeder(9000)
+    parents = [(breeder.founder(), breeder.founder()) for _ in range(150)]
+    calls = breeder.typed([breeder.child(*pair) for pair in parents for _ in range(2)])
+    depth = breeder.random.poisson(breeder.random.uniform(5, 20, 300), calls.shape)
+    alts = breeder.random.binomial(depth, calls / 2)
+    run = analyse(np.where(depth == 0, -1, (alts > 0) * 1 + (alts == depth)))
+    assert len(run.having("outlier")) <= 3 and len(run.having("related")) >= 140
+
+
+def test_rounds_do_not_wear_a_related_minority_away():
+    breeder = Breeder(12_000)
+    local, immigrants = breeder.drifted(0.25), [breeder.founder() for _ in range(8)]
+    first = [breeder.child(immigrants[i % 8], breeder.founder(local)) for i in range(20)]
+    second = [breeder.child(first[i % 20], breeder.founder(local)) for i in range(40)]
+    residents = [breeder.founder(local) for _ in range(150)]
+    run = analyse(breeder.typed([*residents, *immigrants, *first, *second]))
+    assert len(run.having("outlier")) <= 15
 
 
 def test_max_group_decides_what_is_small():

@@ -30,11 +30,6 @@ class Plan:
     block_components: int | float
     notes: list[str]
 
-    def projected_relatives(self) -> Integers:
-        """How many of each sample's relatives are `related`."""
-        pairs = self.pairs.only(self.related[self.pairs.first] & self.related[self.pairs.second])
-        return np.bincount(np.r_[pairs.first, pairs.second], minlength=len(self.related))
-
     def kin(self, projected: Integers, fitted: Integers) -> Kin:
         """The pairs between two rising lists of the panel's rows."""
         samples, pairs = np.flatnonzero(self.held), self.pairs

@@ -7,6 +7,7 @@ import numpy as np
 
 from blockpca.analysis.fitting import LEAST_COMPONENTS, FitOptions, fit_pca
 from blockpca.analysis.plan import Plan
+from blockpca.diagnostics.isolation import MOST_GROUPS
 from blockpca.diagnostics.outliers import TESTS, default_max_group, find_outliers
 from blockpca.diagnostics.reasons import explain
 from blockpca.diagnostics.regions import Region, find_regions, without_agreeing
@@ -114,9 +115,7 @@ def _flag(
 ) -> Mask:
     """Test the fitted samples and their projected relatives. Returns which fitted ones failed."""
     rows, significance = current.rows, current.significance
-    # A larger family is too large a group for outliers, and may be crossbreds of two breeds.
-    tested = planned.related & (planned.projected_relatives() <= max_group)
-    relatives = np.setdiff1d(np.flatnonzero(tested[planned.held]), list(findings.reasons))
+    relatives = np.setdiff1d(np.flatnonzero(planned.related[planned.held]), list(findings.reasons))
     kin = planned.kin(relatives, rows)
     subjects = place_subjects(
         current.fit,
@@ -130,6 +129,9 @@ def _flag(
     findings.influence[rows] = outliers.influence[: len(rows)]
     findings.influence_components = outliers.components
     flagged = outliers.flagged
+    # Each refit makes the rest of a minority seem rarer, so the rounds could wear it away.
+    if findings.reasons and len(findings.reasons) + flagged.sum() > MOST_GROUPS * max_group:
+        return np.zeros(len(rows), np.bool_)
     rows_and_tests = zip(subjects.rows[flagged].tolist(), outliers.fired[flagged], strict=True)
     for (row, fired), reason in zip(rows_and_tests, explain(subjects, outliers), strict=True):
         findings.reasons[row] = reason + f"; in fit {findings.fits}" * (findings.fits > 1)

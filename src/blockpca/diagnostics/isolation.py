@@ -21,8 +21,8 @@ EXCESS_RATIO = 1.0
 THIN_DEVIATIONS = 2.0
 # Such samples are linked within this share of a k-distance. A chain too long for outliers stays.
 LINK_SHARE = 0.75
-# Samples between clusters that would fill so many outlying groups are a study's crossbreds.
-CROSSBRED_GROUPS = 3
+# Samples that would fill more outlying groups than this are a part of the study.
+MOST_GROUPS = 3
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,7 @@ def find_isolated(
     offsets = _bearings(points, neighbours, isolated) ** 2
     isolated = isolated[offsets[:, subjects.families].sum(axis=1) < MAJORITY**2]
     isolated = isolated[~_in_thin_minority(subjects, isolated, k_distance, max_group)]
-    others, own = np.delete(points, isolated, axis=0), points[isolated]
-    between = np.all((others.min(axis=0) <= own) & (own <= others.max(axis=0)), axis=1)
-    return isolated[~between] if between.sum() > CROSSBRED_GROUPS * max_group else isolated
+    return isolated[:0] if np.sum(isolated < len(fitted)) > MOST_GROUPS * max_group else isolated
 
 
 def describe_isolated(

@@ -75,4 +75,6 @@ def find_outliers(subjects: Subjects, *, structure: int, max_group: int) -> Outl
     lost_pcs = components * np.nan_to_num(influence) / (fitted - 1) ** 2
     fired[:, 0] = remote & (lost_pcs > MAJORITY)
     fired[:, fired[:fitted].sum(axis=0) > allowed] = False
+    # Relatives are no sample of the fit: the worse typed leave it, and most of any large family.
+    fired[fitted:, fired[fitted:].sum(axis=0) > max_group] = False
     return Outliers(influence, components, fired, isolated, found)
