@@ -123,6 +123,7 @@ def test_rounds_do_not_wear_a_related_minority_away():
     residents = [breeder.founder(local) for _ in range(150)]
     run = analyse(breeder.typed([*residents, *immigrants, *first, *second]))
     assert len(run.having("outlier")) <= 15
+    assert any("likely one minority" in warning for warning in run.warnings)
 
 
 def test_max_group_decides_what_is_small():

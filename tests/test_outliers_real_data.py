@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from analyses import analyse
 from commands import run
+from public_cohorts import bed_dosages
 
 NO_REPORT = {"report.enabled": "false"}
 
@@ -33,3 +35,15 @@ def test_asians_and_africans_are_found_among_europeans(real_data, tmp_path):
 def test_admixed_populations_stay(real_data, name, tmp_path):
     result = run(real_data / name / f"{name}.bed", out=tmp_path, settings=NO_REPORT)
     assert len(flagged(result)) < 0.03 * len(result.samples)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_small_cohort_has_room_for_several_rounds(real_data, seed):
+    folder, random = real_data / "hapmap3-957", np.random.default_rng(seed)
+    names = pd.read_csv(folder / "hapmap3-957.fam", sep=r"\s+", header=None)[1]
+    labels = pd.read_table(folder / "samples.tsv", index_col="sample").population[names]
+    sizes = {"CEU": 45, "YRI": 1, "JPT": 1, "GIH": 1, "MEX": 1}
+    drawn = [random.permutation(np.flatnonzero(labels == name))[:n] for name, n in sizes.items()]
+    run = analyse(bed_dosages(real_data, "hapmap3-957")[:, np.concatenate(drawn)])
+    assert not any("likely one minority" in warning for warning in run.warnings)
+    assert run.advice.pcs or {45, 46, 47} <= set(run.having("outlier"))

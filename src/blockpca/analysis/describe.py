@@ -241,6 +241,11 @@ def _fit_warnings(
             f"model.npz holds only {counted(components.in_model, 'PC')}, since more would give "
             "away a fitted sample's genotypes. loadings.tsv.gz holds all, so do not share it."
         )
+    if findings.spared:
+        said.append(
+            f"Without the outliers, {counted(findings.spared, 'more sample')} stood out. So many "
+            "are likely one minority, so these stay. Look at the outliers before you drop them."
+        )
     if not findings.stable:
         said.append("The last round still flagged samples, and those stayed in the fit.")
     return said

@@ -7,10 +7,10 @@ import numpy as np
 
 from blockpca.analysis.fitting import LEAST_COMPONENTS, FitOptions, fit_pca
 from blockpca.analysis.plan import Plan
-from blockpca.diagnostics.isolation import MOST_GROUPS
 from blockpca.diagnostics.outliers import TESTS, default_max_group, find_outliers
 from blockpca.diagnostics.reasons import explain
 from blockpca.diagnostics.regions import Region, find_regions, without_agreeing
+from blockpca.diagnostics.robust import most_outliers
 from blockpca.diagnostics.significance import Significance
 from blockpca.diagnostics.subjects import place_subjects
 from blockpca.genotypes.packed import PackedMatrix, standardisation
@@ -57,6 +57,7 @@ class Findings:
     fits: int = 1
     influence_components: int = 0
     stable: bool = True
+    spared: int = 0  # who would have been flagged too, had that not been too many
 
 
 def fit_in_rounds(
@@ -130,7 +131,8 @@ def _flag(
     findings.influence_components = outliers.components
     flagged = outliers.flagged
     # Each refit makes the rest of a minority seem rarer, so the rounds could wear it away.
-    if findings.reasons and len(findings.reasons) + flagged.sum() > MOST_GROUPS * max_group:
+    if findings.reasons and len(findings.reasons) + flagged.sum() > most_outliers(max_group):
+        findings.spared = int(flagged.sum())
         return np.zeros(len(rows), np.bool_)
     rows_and_tests = zip(subjects.rows[flagged].tolist(), outliers.fired[flagged], strict=True)
     for (row, fired), reason in zip(rows_and_tests, explain(subjects, outliers), strict=True):

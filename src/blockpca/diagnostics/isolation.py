@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from blockpca.diagnostics.neighbours import Neighbours, count_within
-from blockpca.diagnostics.robust import MAJORITY, deviation
+from blockpca.diagnostics.robust import MAJORITY, deviation, most_outliers
 from blockpca.diagnostics.subjects import Subjects
 from blockpca.pca.krylov import COLUMNS
 from blockpca.support.arrays import Floats, Integers, Mask
@@ -21,8 +21,6 @@ EXCESS_RATIO = 1.0
 THIN_DEVIATIONS = 2.0
 # Such samples are linked within this share of a k-distance. A chain too long for outliers stays.
 LINK_SHARE = 0.75
-# Samples that would fill more outlying groups than this are a part of the study.
-MOST_GROUPS = 3
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ def find_isolated(
     offsets = _bearings(points, neighbours, isolated) ** 2
     isolated = isolated[offsets[:, subjects.families].sum(axis=1) < MAJORITY**2]
     isolated = isolated[~_in_thin_minority(subjects, isolated, k_distance, max_group)]
-    return isolated[:0] if np.sum(isolated < len(fitted)) > MOST_GROUPS * max_group else isolated
+    return isolated[:0] if np.sum(isolated < len(fitted)) > most_outliers(max_group) else isolated
 
 
 def describe_isolated(

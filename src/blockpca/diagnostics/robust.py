@@ -20,6 +20,11 @@ NORMAL_PER_MEDIAN_DEVIATION = 1.4826
 MEDIAN_EFFICIENCY = 0.37
 
 
+def most_outliers(max_group: int) -> int:
+    """Samples that would fill over three outlying groups, of five at least, belong to the study."""
+    return 3 * max(max_group, 5)
+
+
 def deviation(values: Floats, *, axis: int) -> Floats:
     """The median absolute deviation, scaled to be the standard deviation of normal values."""
     centred = values - np.median(values, axis=axis, keepdims=True)
