@@ -90,6 +90,16 @@ def test_no_region_in_hapmap(real_data):
     assert find_regions(fit_of(bed_dosages(real_data, "hapmap2-279")[:8700]), 10) == []
 
 
+def test_a_rare_combination_of_inversions_is_no_outlier():
+    dosages, random = drifted(400, variants=13_200), np.random.default_rng(3)
+    for start in (100, 700, 1300):
+        forms = random.beta(0.5, 0.5, (250, 2))
+        carried = random.random((2, 400)) < np.repeat([0.1, 0.9], 200)
+        dosages[start : start + 250] = random.binomial(1, forms[:, carried * 1]).sum(axis=1)
+    run = analyse(dosages)
+    assert run.advice.pcs and not run.having("outlier")
+
+
 def test_inversions_of_equal_strength_are_all_found():
     dosages, places = drifted(300), [INVERSION, INVERSION + 80, INVERSION + 2000]
     places[1] = places[1][:40] + 10

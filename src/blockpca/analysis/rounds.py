@@ -97,7 +97,7 @@ def fit_in_rounds(
         else:
             fit.without_regions = examined * (searching and not found)
             outlier_rounds += 1
-            staying = ~_flag(current, planned, findings, call_rate, max_group)
+            staying = ~_flag(current, found, planned, findings, call_rate, max_group)
             if staying.all() or not options.refit:
                 return first, current, findings
             if outlier_rounds > MAX_OUTLIER_ROUNDS or staying.sum() < MIN_SAMPLES:
@@ -112,7 +112,12 @@ def fit_in_rounds(
 
 
 def _flag(
-    current: Round, planned: Plan, findings: Findings, call_rate: Floats, max_group: int
+    current: Round,
+    regions: list[Region],
+    planned: Plan,
+    findings: Findings,
+    call_rate: Floats,
+    max_group: int,
 ) -> Mask:
     """Test the fitted samples and their projected relatives. Returns which fitted ones failed."""
     rows, significance = current.rows, current.significance
@@ -121,6 +126,7 @@ def _flag(
     subjects = place_subjects(
         current.fit,
         significance,
+        regions,
         relatives=relatives,
         kin=kin,
         call_rate=call_rate,

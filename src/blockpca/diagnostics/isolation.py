@@ -57,7 +57,7 @@ def find_isolated(
     alone &= count_within(points[far], MAJORITY * k_distance[far], fitted) <= neighbours.group_size
     isolated: Integers = far[alone]
     offsets = _bearings(points, neighbours, isolated) ** 2
-    isolated = isolated[offsets[:, subjects.families].sum(axis=1) < MAJORITY**2]
+    isolated = isolated[offsets[:, subjects.incidental].sum(axis=1) < MAJORITY**2]
     isolated = isolated[~_in_thin_minority(subjects, isolated, k_distance, max_group)]
     return isolated[:0] if np.sum(isolated < len(fitted)) > most_outliers(max_group) else isolated
 

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from blockpca.diagnostics.regions import Region
 from blockpca.diagnostics.robust import MAJORITY, MAX_SHARE, deviation, limit
-from blockpca.diagnostics.significance import Significance
+from blockpca.diagnostics.significance import FEW_SOURCES, Significance
 from blockpca.genotypes.packed import PackedMatrix
 from blockpca.pca.fit import Fit
 from blockpca.pca.krylov import COLUMNS
@@ -28,7 +29,7 @@ class Subjects:
     rows: Integers  # (n,) in the panel
     call_rate: Floats  # (n,)
     components: Integers  # (K,) from 0
-    families: Mask  # (K,) the PCs that relatives made
+    incidental: Mask  # (K,) the PCs that relatives made, or a few inversions
     scores: Floats  # (n, K)
     points: Floats  # (n, K) the scores less what the sample and its kin did to the PCs
     norms: Floats  # (n,) squared distance from the mean
@@ -60,13 +61,14 @@ class Subjects:
 def place_subjects(
     fit: Fit,
     significance: Significance,
+    regions: list[Region],
     *,
     relatives: Integers,
     kin: Kin,
     call_rate: Floats,
     max_group: int,
 ) -> Subjects:
-    """`relatives` are rows of the panel, and `call_rate` has an entry for each of its rows."""
+    """`regions` are those that stayed. `relatives` and `call_rate` go by the panel's rows."""
     spectrum = fit.spectrum
     rows = np.r_[fit.calls.rows, relatives]
     fitted, call_rate = len(fit.calls.rows), call_rate[rows]
@@ -74,7 +76,9 @@ def place_subjects(
     components = np.flatnonzero(significance.real)
     lone = _lone_pcs(spectrum, components, norms / call_rate[:fitted], max_group)
     components = np.union1d(components, lone)
-    families = _from_families(spectrum, components, norms / call_rate[:fitted])
+    loadings = fit.loadings(components.max(initial=0) + 1)[:, components]
+    incidental = _from_families(spectrum, components, norms / call_rate[:fitted])
+    incidental |= sum(np.sum(loadings[r.columns] ** 2, axis=0) for r in regions) > 1 / FEW_SOURCES
     values = spectrum.eigenvalues[components]
     scores = spectrum.vectors[:, components] * np.sqrt(values)
     pull = (spectrum.squared_norms - np.sum(scores**2, axis=1))[:, None] / values
@@ -84,7 +88,7 @@ def place_subjects(
         calls = replace(fit.calls, rows=relatives)
         projected = _projected(
             calls,
-            fit.loadings(components.max(initial=0) + 1)[:, components],
+            loadings,
             call_rate[fitted:],
             int(np.sum(components < fit.modelled)),
         )
@@ -100,7 +104,7 @@ def place_subjects(
     )
     slack = MISSING_SLACK * (1 - call_rate) * np.linalg.norm(points, axis=1)
     noise = np.sqrt(variance / call_rate + slack**2)
-    return Subjects(fit, rows, call_rate, components, families, scores, points, norms, noise)
+    return Subjects(fit, rows, call_rate, components, incidental, scores, points, norms, noise)
 
 
 def _lone_pcs(spectrum: Spectrum, real: Integers, norms: Floats, max_group: int) -> Integers:

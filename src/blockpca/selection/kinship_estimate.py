@@ -34,8 +34,9 @@ LEAST_LINE_SCALE = 0.03
 # Of the usual variance. A set of replicates makes a PC, which leaves them only their miscalls.
 LEAST_OWN_VARIANCE = 0.25
 _UNDECIDED = (
-    "A group of nearly identical samples differs at the same variants again and again. It stays, "
-    "as a population with little diversity, but could be replicates typed with faulty assays. "
+    "A group of nearly identical samples differs at the same variants again and again. But for "
+    "its closest pairs it stays, as a population with little diversity. It could be replicates "
+    "typed with faulty assays. "
     "Look for a tight cluster in the PCs, and if it is replicates, exclude all but one."
 )
 
