@@ -160,3 +160,21 @@ def test_the_bound_covers_structure_that_just_fails_the_test():
         missed += not advice.pcs
         assert advice.pcs or advice.inflation_bound > 1 + 0.2 * 120 * 0.004
     assert missed >= 3
+
+
+def test_many_inbred_lines_beside_outbred_samples_call_for_a_mixed_model():
+    calls = drifted(300, variants=9000)
+    calls[:, :120] = 2 * np.random.default_rng(0).binomial(1, calls[:, :120] / 2)
+    assert "uneven diversity" in analyse(calls).advice.doubt
+
+
+def test_a_diverse_minority_is_not_named_as_many_small_groups():
+    breeder = Breeder(9000)
+    domestic = breeder.drifted(0.35)
+    weight = 0.995 / 0.005
+    demes = [
+        breeder.random.beta(domestic * weight + 1e-6, (1 - domestic) * weight + 1e-6)
+        for _ in range(2)
+    ]
+    run = analyse(breeder.typed([breeder.founder(f) for f in demes * 120 + [None] * 50]))
+    assert run.verdicts[0] == "ancestry" and not run.advice.small_groups

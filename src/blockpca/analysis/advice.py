@@ -12,7 +12,7 @@ from blockpca.support.errors import counted, some_of
 # The bound on inflation is for a trait with this share of its variance from ancestry.
 CONFOUNDED_SHARE = 0.2
 # PCs may not suffice from this unevenness of the remaining eigenvalues on, or from this bound.
-MOST_UNEVENNESS, MOST_INFLATION = 0.5, 1.2
+MOST_UNEVENNESS, MOST_INFLATION = 0.35, 1.2
 # Fewer variants show only strong structure, in a cohort of any size.
 FEW_VARIANTS = 1000
 # Groups up to this many times the size of the largest outlying one are named.
@@ -52,7 +52,7 @@ def advise(last: Round, names: Strings, *, relatives_stay: bool) -> Advice:
         doubt = f"{counted(variants, 'variant')} are too few to show weak structure"
 
     largest = min(NAMED_SIZES * default_max_group(samples), samples / 10)
-    vectors = spectrum.vectors[:, :structure]
+    vectors = spectrum.vectors[:, :structure] * significance.real
     groups = [
         f"{some_of(names[members], most=3)} (PC{np.square(vectors[members]).sum(0).argmax() + 1})"
         for members in sorted(small_groups(vectors, largest), key=len, reverse=True)

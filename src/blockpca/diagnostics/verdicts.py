@@ -49,7 +49,7 @@ def judge(
     causes = missingness_causes(fit, real, call_rate)
     suspects = few_variants(fit, np.setdiff1d(real, [*places, *causes]))
     tiny = min(max(FEW_SOURCES, default_max_group(len(vectors))), len(vectors) / 10)
-    groups = small_groups(vectors[:, :structure], tiny)
+    groups = small_groups(vectors[:, real], tiny)
     # A study may be made of tiny populations. Pairs and trios are then still few samples.
     if sum(map(len, groups)) > MAX_SHARE * len(vectors):
         groups = [group for group in groups if len(group) <= 3]
