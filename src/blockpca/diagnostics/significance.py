@@ -94,10 +94,10 @@ def assess(
                 for value in values[removed : len(real)]
             ]
             removed = len(real)
-        elif removed < structure + COLUMNS and _is_local(
-            matrix, groups, spectrum.vectors[:, removed]
+        elif steps := _local_pcs(
+            matrix, groups, spectrum.vectors[:, removed : structure + COLUMNS]
         ):
-            removed += 1
+            removed += steps
         else:
             break
     exhausted = 0 < len(real) == most
@@ -149,14 +149,17 @@ def _threshold(tops: Floats) -> float:
     return float(tops.mean() + max(DEVIATIONS * tops.std(ddof=1), LEAST_MARGIN * tops.mean()))
 
 
-def _is_local(matrix: PackedMatrix, groups: LinkageGroups, vector: Floats) -> bool:
-    """Whether a few loci or a few samples made a PC. The flips keep it, so it hides those below.
+def _local_pcs(matrix: PackedMatrix, groups: LinkageGroups, vectors: Floats) -> int:
+    """How many PCs to step over. The flips keep one of few loci or samples, which hides the next.
 
     No other PC may be stepped over. Taking out a mixture of many chromosomes' own PCs, as a cross
     has them, would leave those chromosomes agreeing on the rest.
     """
-    squares = matrix.transposed_times(vector[:, None]) ** 2
-    return bool(max(concentration(groups, squares)[0], np.sum(vector**4)) > 1 / FEW_SOURCES)
+    if not vectors.size:
+        return 0
+    # With far more samples than variants, most noise PCs are one locus's. A test each takes long.
+    by_loci = concentration(groups, matrix.transposed_times(vectors) ** 2) > 1 / FEW_SOURCES
+    return int(by_loci.argmin() or np.sum(vectors[:, 0] ** 4) > 1 / FEW_SOURCES)
 
 
 def concentration(groups: LinkageGroups, squares: Floats) -> Floats:
