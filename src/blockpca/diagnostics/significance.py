@@ -159,7 +159,10 @@ def _local_pcs(matrix: PackedMatrix, groups: LinkageGroups, vectors: Floats) -> 
         return 0
     # With far more samples than variants, most noise PCs are one locus's. A test each takes long.
     by_loci = concentration(groups, matrix.transposed_times(vectors) ** 2) > 1 / FEW_SOURCES
-    return int(by_loci.argmin() or np.sum(vectors[:, 0] ** 4) > 1 / FEW_SOURCES)
+    if by_loci[0] and not by_loci.all():
+        return int(by_loci.argmin())
+    # A PC of few samples is stepped over alone, since the next may be a real small group.
+    return int(np.sum(vectors[:, 0] ** 4) > 1 / FEW_SOURCES)
 
 
 def concentration(groups: LinkageGroups, squares: Floats) -> Floats:
