@@ -13,9 +13,9 @@ from blockpca.pca.projection import (
     CLEAR_EXCESS,
     Axes,
     NoiseAxes,
+    gains,
     least_squares_scores,
     maskable_axes,
-    unshrunk_with_kin,
 )
 from blockpca.support.arrays import Floats
 
@@ -66,6 +66,6 @@ def place_everyone(matrix: PackedMatrix, scores: Floats, axes: Axes, planned: Pl
     pcs[samples[matrix.rows]] = scores
     if len(others):
         plain = least_squares_scores(replace(matrix, rows=others), axes.loadings)[0]
-        kin = planned.kin(others, matrix.rows)
-        pcs[samples[others]] = unshrunk_with_kin(plain, axes, kin, scores)
+        shared = planned.kin(others, matrix.rows).share_in_fit(len(others))
+        pcs[samples[others]] = plain * gains(axes, shared)
     return pcs / np.sqrt(np.count_nonzero(matrix.factor))

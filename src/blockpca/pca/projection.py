@@ -12,7 +12,6 @@ from blockpca.support.arrays import Floats, Integers
 JOINT_COMPONENTS = 32
 # With fewer calls than this for each of those, a sample gets no PCs.
 MIN_CALLS_PER_COMPONENT = 2
-DUPLICATE_WEIGHT = 0.7
 # Multiples of a stranger's expected mean square on the noise PCs. Chance often reaches the first,
 # and seldom the second.
 DOUBTFUL_EXCESS, CLEAR_EXCESS = 1.5, 2.5
@@ -54,6 +53,10 @@ class Kin:
     projected: Integers  # index among the projected samples
     fitted: Integers  # index among the fitted samples
     kinship: Floats
+
+    def share_in_fit(self, projected: int) -> Floats:
+        """How much of the genome of each of so many samples the fit holds."""
+        return np.minimum(np.bincount(self.projected, 2 * self.kinship, projected), 1)
 
 
 def maskable_axes(vectors: Floats) -> int:
@@ -103,25 +106,6 @@ def gains(axes: Axes, shared: Floats) -> Floats:
     The part of a sample that is `shared` (n,) with the fit did not shrink.
     """
     return axes.completeness / (axes.shrinkage + np.outer(shared, 1 - axes.shrinkage))
-
-
-def unshrunk_with_kin(scores: Floats, axes: Axes, kin: Kin, fitted_scores: Floats) -> Floats:
-    """Least-squares scores on the scale of the fitted ones, given the samples' fitted relatives.
-
-    The part that relatives predict did not shrink, so only the rest is corrected. That rest holds
-    no ancestry once they predict all of it (a twin, both parents), and is then left as it is.
-    """
-    weight, count = 2 * kin.kinship, len(scores)
-    duplicate = weight > DUPLICATE_WEIGHT
-    has_twin = np.bincount(kin.projected, duplicate, count) > 0
-    weight = np.where(has_twin[kin.projected], duplicate, weight)
-    total = np.bincount(kin.projected, weight, count)
-    weight = weight / np.maximum(total, 1)[kin.projected]
-    predicted = np.zeros_like(scores)
-    np.add.at(predicted, kin.projected, weight[:, None] * fitted_scores[kin.fitted])
-    strength = np.clip(2 * (1 - total), 0, 1)[:, None]
-    rest = scores * axes.completeness - predicted
-    return predicted + rest * (1 + strength * (1 / axes.shrinkage - 1))
 
 
 def _normal_matrices(samples: Incomplete, loadings: Floats, count: int) -> Floats:
