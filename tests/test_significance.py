@@ -101,6 +101,23 @@ def test_one_locus_is_not_structure_and_hides_none(fst):
     assert assessed(calls).real.tolist() == ([False, True] if fst > 0.01 else [])
 
 
+def test_a_run_of_one_locus_pcs_is_stepped_over_at_once(monkeypatch):
+    calls = common(dosages(Design(populations(100, 100), 6_600, fst=0.012)))
+    random, tested = np.random.default_rng(0), []
+    for locus in range(5):
+        start = 10 + locus * len(calls) // 22
+        calls[start : start + 270 - 40 * locus] = random.binomial(2, 0.4, 200)
+    draws = SignFlips.largest_eigenvalues
+
+    def recorded(flips, removed, *rest):
+        tested.append(removed.shape[1])
+        return draws(flips, removed, *rest)
+
+    monkeypatch.setattr(SignFlips, "largest_eigenvalues", recorded)
+    assert assessed(calls).real.tolist() == [False] * 5 + [True]
+    assert tested[:2] == [0, 5]
+
+
 @pytest.mark.parametrize("chromosomes", [5, 10, 12])
 def test_the_chromosomes_of_a_cross_are_not_structure(chromosomes):
     switches = np.random.default_rng(0).random((chromosomes, 60, 300, 2)) < 0.8 / 60

@@ -1,6 +1,7 @@
 """Fitting, dropping regions and outliers, and fitting again until nothing changes."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,12 @@ class Round:
     def variant_call_rate(self) -> Floats:
         return self.moments[:, 0] / len(self.rows)
 
+    @cached_property
+    def regions(self) -> list[Region]:
+        """Those that take over a leading or an advised PC, whether or not they are dropped."""
+        examined = max(LEAST_COMPONENTS, self.significance.structure)
+        return find_regions(self.fit, min(examined, len(self.fit.spectrum.eigenvalues)))
+
 
 @dataclass
 class Findings:
@@ -86,16 +93,14 @@ def fit_in_rounds(
     while True:
         fit, rows, moments = current.fit, current.rows, current.moments
         used, staying = fit.layout.used.copy(), np.ones(len(rows), np.bool_)
-        searching = options.long_range and region_rounds < MAX_REGION_ROUNDS
-        examined = max(LEAST_COMPONENTS, current.significance.structure)
         # Regions go first and alone: the carriers of a rare inversion are no outliers.
-        found = find_regions(fit, min(examined, len(fit.spectrum.eigenvalues))) if searching else []
-        if regions := without_agreeing(found, fit.spectrum, current.significance.real):
+        found = current.regions if options.long_range else []
+        regions = without_agreeing(found, fit.spectrum, current.significance.real)
+        if regions and region_rounds < MAX_REGION_ROUNDS:
             region_rounds += 1
             findings.regions += regions
             used[np.concatenate([region.columns for region in regions])] = False
         else:
-            fit.without_regions = examined * (searching and not found)
             outlier_rounds += 1
             staying = ~_flag(current, found, planned, findings, call_rate, max_group)
             if staying.all() or not options.refit:

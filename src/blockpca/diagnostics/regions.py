@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from blockpca.diagnostics.robust import MAJORITY, MIN_VARIANTS
+from blockpca.diagnostics.significance import FEW_SOURCES
 from blockpca.pca.fit import Fit, Layout
 from blockpca.pca.krylov import COLUMNS, Krylov
 from blockpca.pca.matrix import Matrix
@@ -114,6 +115,12 @@ def find_regions(fit: Fit, components: int) -> list[Region]:
             Region(chromosome, start, end, component, float(shares.max()), np.sort(columns))
         )
     return regions
+
+
+def taken_over(regions: list[Region], squares: Floats) -> Mask:
+    """Which PCs, with these squared loadings (p, k), the regions have a large part in."""
+    inside = np.concatenate([np.zeros(0, np.int64), *(region.columns for region in regions)])
+    return np.asarray(squares[inside].sum(axis=0) - len(inside) / len(squares) > 1 / FEW_SOURCES)
 
 
 def without_agreeing(regions: list[Region], spectrum: Spectrum, real: Mask) -> list[Region]:

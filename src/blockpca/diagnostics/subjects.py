@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from blockpca.diagnostics.regions import Region
+from blockpca.diagnostics.regions import Region, taken_over
 from blockpca.diagnostics.robust import MAJORITY, MAX_SHARE, deviation, limit
-from blockpca.diagnostics.significance import FEW_SOURCES, Significance
+from blockpca.diagnostics.significance import Significance
 from blockpca.genotypes.packed import PackedMatrix
 from blockpca.pca.fit import Fit
 from blockpca.pca.krylov import COLUMNS
@@ -78,7 +78,7 @@ def place_subjects(
     components = np.union1d(components, lone)
     loadings = fit.loadings(components.max(initial=0) + 1)[:, components]
     incidental = _from_families(spectrum, components, norms / call_rate[:fitted])
-    incidental |= sum(np.sum(loadings[r.columns] ** 2, axis=0) for r in regions) > 1 / FEW_SOURCES
+    incidental |= taken_over(regions, loadings**2)
     values = spectrum.eigenvalues[components]
     scores = spectrum.vectors[:, components] * np.sqrt(values)
     pull = (spectrum.squared_norms - np.sum(scores**2, axis=1))[:, None] / values

@@ -7,7 +7,7 @@ import numpy as np
 from blockpca.diagnostics.few_variants import Suspects, few_variants
 from blockpca.diagnostics.missingness import missingness_causes, r2
 from blockpca.diagnostics.outliers import default_max_group
-from blockpca.diagnostics.regions import find_regions
+from blockpca.diagnostics.regions import Region, taken_over
 from blockpca.diagnostics.robust import MAJORITY, MAX_SHARE
 from blockpca.diagnostics.significance import FEW_SOURCES, Significance, concentration
 from blockpca.diagnostics.small_groups import small_groups
@@ -33,7 +33,12 @@ class Verdicts:
 
 
 def judge(
-    fit: Fit, significance: Significance, *, components: int, call_rate: Floats
+    fit: Fit,
+    significance: Significance,
+    regions: list[Region],
+    *,
+    components: int,
+    call_rate: Floats,
 ) -> tuple[Verdicts, dict[int, Suspects]]:
     """Verdicts on the leading PCs, and the variants behind any that few variants carry.
 
@@ -45,7 +50,7 @@ def judge(
     vectors, real = spectrum.vectors[:, :judged], np.flatnonzero(significance.real)
     squares, p_values = vectors**2, significance.p_values_of(spectrum, judged)
     carrying = squares >= squares.max(axis=0) / 9
-    places = _dominant_places(fit, judged)
+    places = _dominant_places(fit, regions, judged)
     causes = missingness_causes(fit, real, call_rate)
     suspects = few_variants(fit, np.setdiff1d(real, [*places, *causes]))
     tiny = min(max(FEW_SOURCES, default_max_group(len(vectors))), len(vectors) / 10)
@@ -114,23 +119,19 @@ def _agreement(fit: Fit, components: int, structure: int) -> tuple[Floats, Float
     return stability, 1 - (1 - typical) / np.maximum(1 - level / values, MAJORITY)
 
 
-def _dominant_places(fit: Fit, components: int) -> dict[int, str]:
+def _dominant_places(fit: Fit, regions: list[Region], components: int) -> dict[int, str]:
     """'Region 6:100-900 holds 80%' for each PC that a few places in the genome make."""
     layout, squares, places = fit.layout, fit.loadings(components) ** 2, {}
     for pc in np.flatnonzero(concentration(fit.groups, squares) > 1 / FEW_SOURCES).tolist():
         shares = np.bincount(layout.chromosome, squares[:, pc])
         places[pc] = f"Chromosome {layout.chromosomes[shares.argmax()]} holds {shares.max():.0%}"
-    regions = find_regions(fit, components) if components > fit.without_regions else []
-    for region in sorted(regions, key=lambda region: region.share):
-        span = f":{region.start}-{region.end}" if region.start else ""
-        shares = squares[region.columns].sum(axis=0)
-        for pc in np.flatnonzero(
-            shares - len(region.columns) / len(squares) > 1 / FEW_SOURCES
-        ).tolist():
-            name = layout.chromosomes[region.chromosome]
-            places[pc] = f"Region {name}{span} holds {shares[pc]:.0%}"
-    for pc in {region.component for region in regions} - set(places):
-        own = [region for region in regions if region.component == pc]
-        if (share := sum(region.share for region in own)) > 1 / FEW_SOURCES and len(own) > 1:
-            places[pc] = f"{len(own)} regions hold {share:.0%}"
+    for pc in np.flatnonzero(taken_over(regions, squares)).tolist():
+        shares = np.array([squares[region.columns, pc].sum() for region in regions])
+        top = regions[shares.argmax()]
+        span = f":{top.start}-{top.end}" if top.start else ""
+        places[pc] = (
+            f"Region {layout.chromosomes[top.chromosome]}{span} holds {shares.max():.0%}"
+            if shares.max() > MAJORITY * shares.sum()
+            else f"{len(regions)} regions hold {shares.sum():.0%}"
+        )
     return places

@@ -41,7 +41,6 @@ class Fit:
     spectrum: Spectrum
     layout: Layout
     modelled: int = 0  # the leading PCs that predicted the missing calls
-    without_regions: int = 0  # so many leading PCs were searched for regions, and have none
     _loadings: list[Floats] = field(default_factory=list, init=False)
 
     def loadings(self, components: int) -> Floats:

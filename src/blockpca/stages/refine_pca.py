@@ -61,7 +61,11 @@ def run(
         structure = last.significance.structure
         shown = options.reported(structure)
         verdicts, faulty = judge(
-            last.fit, last.significance, components=shown, call_rate=call_rate[last.rows]
+            last.fit,
+            last.significance,
+            last.regions,
+            components=shown,
+            call_rate=call_rate[last.rows],
         )
         count = max(shown, structure)
         reported = refined(
