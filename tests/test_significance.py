@@ -34,14 +34,20 @@ def test_the_draws_equal_those_of_a_dense_flipped_matrix(removed):
     matrix = packed(dosages(Design(populations(40, 40, 40), 1_100, linked=5, missing=0.1)))
     groups, vectors = groups_of(matrix), whole_spectrum(matrix).vectors
     flips, taken, z = SignFlips(matrix, groups), vectors[:, :removed], matrix.dense()
-    rest = (z - taken @ (taken.T @ z)) / np.sqrt(
-        119 / 120 - np.sum(taken**2, axis=1, keepdims=True)
-    )
-    excess = np.linspace(0, 50, len(z))
-    surplus = np.diag(excess / (119 / 120 - np.sum(taken**2, axis=1)))
-    flipped = (rest * signs[groups.group].T for signs in flips.signs.transpose(2, 0, 1))
-    plain = [np.linalg.eigvalsh(rows @ rows.T - surplus)[-1] for rows in flipped]
-    steps = flips.largest_eigenvalues(taken, vectors[:, removed : removed + 16], excess)
+    others = np.eye(120) - 1 / 120 - taken @ taken.T
+    level, excess, left = 900.0, np.linspace(0, 50, len(z)), others.diagonal()
+    parts = [
+        others @ (part @ part.T - level * share * np.eye(120)) @ others
+        for group, share in enumerate(groups.shares)
+        for part in [z[:, groups.group == group]]
+    ]
+    plain = [
+        np.linalg.eigvalsh(
+            np.einsum("gi,gij,gj->ij", signs, parts, signs) + np.diag(level - excess / left)
+        )[-1]
+        for signs in flips.signs.transpose(2, 0, 1) / np.sqrt(left)
+    ]
+    steps = flips.largest_eigenvalues(taken, vectors[:, removed : removed + 16], level, excess)
     np.testing.assert_allclose(next(islice(steps, 50, None)), plain, rtol=1e-3)
 
 
@@ -61,6 +67,13 @@ def test_structure_counts_the_populations(sizes, options, whole):
     found = assessed(dosages(Design(populations(*sizes), 4_000, **options)), whole=whole)
     assert found.real.tolist() == [True] * (len(sizes) - 1)
     assert (found.p_values < 0.005).all()
+
+
+def test_a_small_groups_pc_does_not_hide_the_split_within_it():
+    ancestry = np.repeat([[1, 0, 0, 0], [0, 0.6, 0.4, 0], [0, 0.6, 0, 0.4]], [40, 3, 3], axis=0)
+    for seed in range(4):
+        calls = common(dosages(Design(ancestry, 20_000, fst=0.15, seed=seed)))
+        assert assessed(calls).real.tolist() == [True, True]
 
 
 def test_null_p_values_are_not_too_small():

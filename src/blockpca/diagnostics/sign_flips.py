@@ -26,45 +26,53 @@ class SignFlips:
 
     def __init__(self, matrix: PackedMatrix, groups: LinkageGroups) -> None:
         self.runs, self.threads = groups.runs(matrix), matrix.threads
+        self.used = np.count_nonzero(matrix.factor)
         shape = len(groups.shares), matrix.shape[0], COLUMNS
         self.signs = 2 * np.random.default_rng(SEED).integers(0, 2, shape, np.int8) - 1
 
     def largest_eigenvalues(
-        self, removed: Floats, suspects: Floats, excess: Floats
+        self, removed: Floats, suspects: Floats, level: float, excess: Floats
     ) -> Iterator[Floats]:
         """Each draw's largest eigenvalue (COLUMNS,), from below, after each step of Lanczos.
 
         The orthonormal sample directions `removed` (n, k) are taken out before the flips. If one
         locus or one sample made any of the directions `suspects`, it shows in the first steps.
-        Each sample's `excess` (n,) of squared norm is taken off the diagonal.
+        `level` is the mean of the other eigenvalues. Each sample's `excess` (n,) of squared norm
+        is taken off the diagonal.
         """
-        removed = removed.astype(np.float32)
+        removed = np.c_[np.full(len(removed), len(removed) ** -0.5), removed].astype(np.float32)
         # Taking out the mean or a PC takes noise with it, which is given back.
-        leverage = 1 / len(removed) + np.sum(removed**2, axis=1, keepdims=True)
+        leverage = np.sum(removed**2, axis=1, keepdims=True)
         scale = np.maximum(1 - leverage, LEAST_LEFT) ** -0.5
         surplus = (scale**2 * excess[:, None]).astype(np.float32)
         mixture = np.random.default_rng(SEED).standard_normal((suspects.shape[1], COLUMNS))
         guess = (suspects @ mixture).astype(np.float32)
-        vector = _unit(_unit(self._product(guess, removed, flipped=False)) + _unit(guess))
+        vector = _unit(_unit(self._product(guess, removed, level, flipped=False)) + _unit(guess))
         previous, coupling = np.zeros_like(vector), np.zeros(COLUMNS, np.float32)
         tridiagonal = np.zeros((COLUMNS, 1, 1))
         while True:
-            image = scale * self._product(scale * vector, removed, flipped=True) - surplus * vector
+            image = scale * self._product(scale * vector, removed, level, flipped=True)
+            image -= surplus * vector
             tridiagonal[:, -1, -1] = diagonal = np.einsum("ij,ij->j", image, vector)
-            yield np.linalg.eigvalsh(tridiagonal)[:, -1]
+            yield np.linalg.eigvalsh(tridiagonal)[:, -1] + level
             image -= diagonal * vector + coupling * previous
             previous, vector, coupling = vector, _unit(image), np.linalg.norm(image, axis=0)
             tridiagonal = np.pad(tridiagonal, ((0, 0), (0, 1), (0, 1)))
             tridiagonal[:, -1, -2] = coupling
 
-    def _product(self, vectors: Floats, removed: Floats, *, flipped: bool) -> Floats:
-        """With the flipped scatter matrix. Unless the input is `flipped`, only the output is."""
+    def _product(self, vectors: Floats, removed: Floats, level: float, *, flipped: bool) -> Floats:
+        """With the flipped scatter matrix. Unless the input is `flipped`, only the output is.
+
+        The noise's `level` goes first. Taking out a small group's PC makes its members' noise
+        correlate, and flipped, that would pass for chance and hide the next PC among them.
+        """
 
         def work(run: tuple[int, slice, PackedMatrix]) -> Floats:
             signs = self.signs[run[0]].astype(np.float32)
             given = signs * vectors if flipped else vectors.copy()
             given -= removed @ (removed.T @ given)
             image = run[2].gram_times(given)
+            image -= float(level * np.count_nonzero(run[2].factor) / self.used) * given
             image -= removed @ (removed.T @ image)
             image *= signs
             return image

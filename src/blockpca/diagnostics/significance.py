@@ -127,9 +127,9 @@ def _draws(
     flips: SignFlips, spectrum: Spectrum, removed: int, excess: Floats, value: float
 ) -> Floats:
     """The draws' largest eigenvalues, only as exact as it takes to judge `value`."""
-    vectors = spectrum.vectors
+    vectors, level = spectrum.vectors, spectrum.remainder(removed)[0]
     steps = flips.largest_eigenvalues(
-        vectors[:, :removed], vectors[:, removed : removed + COLUMNS], excess
+        vectors[:, :removed], vectors[:, removed : removed + COLUMNS], level, excess
     )
     last: Floats = np.zeros(COLUMNS)
     progress = Progress(f"Testing PC{removed + 1}")
