@@ -65,6 +65,20 @@ def test_daughters_of_a_haploid_father_are_no_duplicates():
     assert "duplicate" in run.samples.status[[0, 160]]
 
 
+def test_backcross_lines_are_relatives_and_a_poor_replicate_is_a_duplicate():
+    breeder = Breeder(8000)
+    lines = [breeder.line(breeder.founder()) for _ in range(150)]
+    for parent in range(10):
+        hybrid = breeder.child(lines[parent], lines[parent + 10])
+        lines.append(breeder.line(breeder.child(hybrid, lines[parent])))
+    calls = breeder.typed([*lines, lines[50]], errors=0.002)
+    wrong = breeder.random.random(len(calls)) < 0.06
+    calls[wrong, -1] = 2 - calls[wrong, -1]
+    run = analyse(calls)
+    assert run.having("duplicate") == [160]
+    assert len(run.having("related")) >= 4
+
+
 def test_an_island_with_next_to_no_diversity_is_no_clone():
     breeder = Breeder(12_000)
     island = breeder.drifted(0.99)

@@ -185,7 +185,7 @@ def test_inbred_lines_count_only_as_copies(tmp_path):
     assert run.having("duplicate") == list(range(122, 143))
     assert not run.having("related") and not run.relatives.king.any()
     assert run.relatives.kinship.min() > 0.47
-    assert any("only their duplicates" in note for note in run.notes)
+    assert any("only nearly identical" in note for note in run.notes)
 
 
 def test_hybrids_of_a_panels_own_lines_are_no_mixed_dna():

@@ -28,6 +28,10 @@ _MEANINGS = {
     ),
 }
 _LOSS_HINTS = {
+    "duplicate": (
+        " Mutations within a clonal lineage cannot be told from miscalls. To keep such isolates, "
+        "set `kinship.enabled=false`."
+    ),
     "related": " A mixed model can keep them, with covariates/keep_mixed_model.txt.",
     "low_maf": " That is usual for sequence data.",
     "ld_pruned": " That is usual for dense data, and for crosses.",
@@ -48,8 +52,10 @@ def advise(last: Round, names: Strings, *, relatives_stay: bool) -> Advice:
         doubt = "Most samples are related"
     elif unevenness >= MOST_UNEVENNESS and unevenness**2 > 2 * samples / variants:
         doubt = "Relatedness, linkage or uneven diversity leaves large eigenvalues after the PCs"
-    elif bound >= MOST_INFLATION or variants < FEW_VARIANTS:
+    elif variants < FEW_VARIANTS:
         doubt = f"{counted(variants, 'variant')} are too few to show weak structure"
+    elif bound >= MOST_INFLATION:
+        doubt = f"Structure too weak to show could inflate a scan by about {bound:.2f}"
 
     largest = min(NAMED_SIZES * default_max_group(samples), samples / 10)
     vectors = spectrum.vectors[:, :structure] * significance.real

@@ -18,7 +18,7 @@ from blockpca.selection.residuals import residual_kinship
 from blockpca.selection.sample_planes import PairCounts, read_planes
 from blockpca.selection.shared_stretches import differ_in_stretches
 from blockpca.selection.sketch import Sketch
-from blockpca.support.arrays import Floats, Integers, Mask
+from blockpca.support.arrays import Floats, Integers
 
 Ends = tuple[Integers, Integers]
 # An unrelated pair's kinship has a standard error of about this over the root of its scale.
@@ -104,7 +104,7 @@ def confirmed_pairs(
         king = np.where(hets > 0, 0.5 - counts.distance / (4 * hets), np.nan)
         as_outbred = 0.5 - _own_distance(sketch, scales, ends, counts) / (4 * scale)
         least = np.maximum(threshold, chance_kinship(sketch, scale))
-        as_outbred, in_stretches = _with_second_opinion(store, sketch, ends, as_outbred, least)
+        as_outbred = _with_second_opinion(store, sketch, ends, as_outbred, least)
         as_lines = _as_lines(sketch, scales, ends, counts, threshold)
         ibs0, one_het = counts.opposite / counts.shared, counts.one_het / counts.shared
 
@@ -117,6 +117,10 @@ def confirmed_pairs(
 
     kinship = np.maximum(as_outbred, as_lines)
     same_genotype = (kinship > COPY) | clone
+    duplicate = same_genotype | (kinship > DUPLICATE)
+    near = np.flatnonzero(duplicate & ~same_genotype)
+    planes, _, rows = _planes_of(store, sketch, a[near], b[near])
+    duplicate[near] = ~differ_in_stretches(planes, *rows, lines=(as_lines > as_outbred)[near])
     return Pairs(
         first=np.minimum(a, b),
         second=np.maximum(a, b),
@@ -126,7 +130,7 @@ def confirmed_pairs(
         variants=counts.shared,
         king=(as_outbred >= as_lines) & (scale == hets),
         king_kinship=king,
-        duplicate=same_genotype | (as_lines > DUPLICATE) | (as_outbred > DUPLICATE) & ~in_stretches,
+        duplicate=duplicate,
         same_genotype=same_genotype,
         notes=[_UNDECIDED] if undecided else [],
     ).only(np.isfinite(kinship))
@@ -144,24 +148,30 @@ def _own_distance(sketch: Sketch, scales: Scales, ends: Ends, counts: PairCounts
 
 def _with_second_opinion(
     store: Store, sketch: Sketch, ends: Ends, kinship: Floats, least: Floats
-) -> tuple[Floats, Mask]:
-    """The kinship, or -inf unless the residuals too reach `least`; and who differs in stretches."""
+) -> Floats:
+    """The kinship, or -inf unless the residuals too reach `least`."""
     likely = np.flatnonzero(kinship >= least)
-    involved, rows = np.unique([end[likely] for end in ends], return_inverse=True)
-    planes, rows = read_planes(store, sketch.variants, involved), rows.reshape(2, -1)
+    planes, involved, rows = _planes_of(store, sketch, ends[0][likely], ends[1][likely])
     second_opinion = residual_kinship(planes, sketch.scores[involved], sketch.loadings, *rows)
     # Half a degree of relationship allows for its error. Copies may have a PC to themselves.
     agreed = likely[(second_opinion >= least[likely] / 2**0.5) | (kinship[likely] > COPY)]
-    confirmed, in_stretches = np.full(len(kinship), -np.inf), np.zeros(len(kinship), np.bool_)
-    confirmed[agreed], near = kinship[agreed], kinship[likely] > DUPLICATE
-    in_stretches[likely[near]] = differ_in_stretches(planes, *rows[:, near])
-    return confirmed, in_stretches
+    confirmed = np.full(len(kinship), -np.inf)
+    confirmed[agreed] = kinship[agreed]
+    return confirmed
+
+
+def _planes_of(
+    store: Store, sketch: Sketch, a: Integers, b: Integers
+) -> tuple[Integers, Integers, Integers]:
+    """The sketch's variants of the samples in some pairs, those samples, and each pair's rows."""
+    involved, rows = np.unique([a, b], return_inverse=True)
+    return read_planes(store, sketch.variants, involved), involved, rows.reshape(2, -1)
 
 
 def _as_lines(
     sketch: Sketch, scales: Scales, ends: Ends, counts: PairCounts, threshold: float
 ) -> Floats:
-    """The kinship of two inbred lines, or -inf unless they are duplicates.
+    """The kinship of two inbred lines, or -inf unless they are nearly identical.
 
     Shared parents are the very structure of a breeding panel.
     """
