@@ -9,9 +9,6 @@ from blockpca.diagnostics.robust import deviation, limit
 from blockpca.diagnostics.subjects import MISSING_SLACK, Subjects
 from blockpca.support.arrays import Floats, Mask
 
-# Inbreeding comes in runs, which scatter the linkage groups this many times more than chance.
-RUNS_SCATTER = 2.5
-
 
 @dataclass(frozen=True)
 class Departure:
@@ -84,8 +81,8 @@ def inbred(found: Departure, subjects: Subjects, max_group: int) -> Mask:
     totals = parts.sum(axis=1)
     scatter = np.sqrt(np.sum((parts - np.outer(totals, shares)) ** 2, axis=1) * subjects.call_rate)
     scatter /= np.median(scatter) or 1
-    # A few runs do not reach the limit once their own scatter is taken for the error.
-    in_runs = (scatter > RUNS_SCATTER) | (found.high & (found.deviates < found.limit * scatter))
+    # Runs do not reach the limit once their own scatter is taken for the error.
+    in_runs = found.high & (found.deviates < found.limit * scatter)
     even = np.sort(totals[: subjects.fitted][~in_runs[: subjects.fitted]])
     alike = np.searchsorted(even, totals[high] * 1.5) - np.searchsorted(even, totals[high] / 1.5)
     in_runs[high] |= alike > max_group

@@ -13,10 +13,8 @@ from blockpca.diagnostics.subjects import Subjects
 from blockpca.pca.krylov import COLUMNS
 from blockpca.support.arrays import Floats, Integers, Mask
 
-# A sample is isolated if its k-distance exceeds the usual one by this many local deviations,
+# A sample is isolated if its k-distance exceeds the usual one by this many local deviations.
 DEVIATIONS = 5.0
-# and by this multiple of the usual one.
-EXCESS_RATIO = 1.0
 # A sample lies thinly if its k-distance exceeds the median by this many deviations of noise.
 THIN_DEVIATIONS = 2.0
 # Such samples are linked within this share of a k-distance. A chain too long for outliers stays.
@@ -40,7 +38,7 @@ def find_isolated(
     points, fitted = subjects.points, subjects.points[: subjects.fitted]
     k_distance = np.linalg.norm(points - points[neighbours.kth_neighbour], axis=1)
     usual = np.median(k_distance[neighbours.nearest], axis=1)[neighbours.kth_neighbour]
-    radii = usual + np.maximum(DEVIATIONS * subjects.noise, EXCESS_RATIO * usual)
+    radii = usual + DEVIATIONS * subjects.noise
     far = np.flatnonzero(
         (k_distance > radii)
         & (MAJORITY * k_distance > np.sort(k_distance[: len(fitted)])[-allowed - 1])
