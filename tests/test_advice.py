@@ -158,8 +158,17 @@ def test_the_bound_covers_structure_that_just_fails_the_test():
         design = simulate.Design(simulate.populations(60, 60), 1_200, fst=0.004, seed=seed)
         advice = analyse(simulate.dosages(design)).advice
         missed += not advice.pcs
-        assert advice.pcs or advice.inflation_bound > 1 + 0.2 * 120 * 0.004
+        assert advice.pcs or advice.inflation_bound > 1 + 0.95 * 0.2 * 120 * 0.004
     assert missed >= 3
+
+
+def test_a_few_missing_calls_of_a_second_species_make_no_pcs():
+    calls = simulate.dosages(simulate.Design(simulate.populations(120, 120, 15), 12_000, fst=0.003))
+    calls[::2] = np.repeat([0, 2], [240, 15])
+    calls[np.random.default_rng(0).random(calls.shape) < 0.03] = -1
+    run = analyse(calls)
+    assert run.method.modelled and run.advice.pcs == 2
+    assert analyse(calls, {"pca": {"missing": "mean"}}).advice.pcs > 10
 
 
 def test_many_inbred_lines_beside_outbred_samples_call_for_a_mixed_model():

@@ -195,6 +195,27 @@ def test_hybrids_of_a_panels_own_lines_are_no_mixed_dna():
     assert not analyse(breeder.typed([*lines, *hybrids])).having("excess_heterozygosity")
 
 
+def test_lines_with_shared_parents_get_no_note_on_ploidy():
+    breeder = Breeder(16_000, seed=1)
+    parents, lines = [breeder.line(breeder.founder()) for _ in range(10)], []
+    for _ in range(8):
+        crosses = [breeder.random.choice(len(parents), 2, replace=False) for _ in range(40)]
+        lines += [breeder.line(breeder.child(parents[a], parents[b])) for a, b in crosses]
+        parents = lines[-8:]
+    run = analyse(breeder.typed(lines, errors=0.002))
+    assert not any("ploidy" in note for note in run.notes)
+
+
+def test_half_siblings_in_a_small_cohort_are_found_although_they_make_a_pc():
+    found = 0
+    for seed in range(6):
+        breeder = Breeder(8000, seed)
+        sire = breeder.founder()
+        family = [breeder.child(sire, breeder.founder()) for _ in range(10)]
+        found += len(analyse(breeder.typed(family + [breeder.founder() for _ in range(20)])).pairs)
+    assert found > 0.7 * 6 * 45
+
+
 def test_crossbreds_of_absent_breeds_are_kept_for_a_mixed_model():
     breeder = Breeder(8000)
     sires, dams = breeder.drifted(0.3), breeder.drifted(0.3)

@@ -125,6 +125,8 @@ def test_linked_means_that_residuals_correlate_too(tmp_path):
     scores, position = np.c_[np.ones(300), group == 0, group == 1], np.arange(len(dosages)) * 10 + 1
     residuals = dosages - (scores @ np.linalg.lstsq(scores, dosages.T)[0]).T
     both = np.minimum(r2_matrix(dosages), np.corrcoef(residuals) ** 2)
+    left = residuals.var(axis=1) > ld_window.STRUCTURE_ERROR * dosages.var(axis=1)
+    both *= np.outer(left, left)
     kept = pruned(store_of(dosages, tmp_path / "rows"), position, scores=scores)
     assert np.triu(both, 1)[np.ix_(kept, kept)].max() <= 0.2
     assert np.triu(r2_matrix(dosages), 1)[np.ix_(kept, kept)].max() > 0.4
@@ -145,6 +147,15 @@ def test_unlinked_variants_survive_in_tiny_and_strongly_structured_cohorts(sizes
     assert run.variant_counts.get("ld_pruned", 0) < 0.1 * run.variant_counts["used"]
     assert run.advice.pcs == len(sizes) - 1
     assert run.method.r2 > 0.2 or sum(sizes) > 100
+
+
+def test_fixed_differences_between_species_do_not_raise_the_limit():
+    dosages = linked([240, 60], 6000, fst=0.05, missing=0.02)
+    random = np.random.default_rng(0)
+    fixed = np.where(random.random((1000, 300)) < 0.003, 1, np.repeat([0, 2], [240, 60]))
+    dosages[::6] = np.where(dosages[::6] < 0, -1, fixed)
+    run = analyse(dosages)
+    assert run.method.r2 == 0.2 and np.isin(np.arange(0, 6000, 6), run.used).all()
 
 
 @pytest.mark.parametrize("name", ["reference", "unphased"])

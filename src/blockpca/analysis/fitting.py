@@ -6,7 +6,8 @@ from uuid import uuid4
 
 import numpy as np
 
-from blockpca.diagnostics.significance import Significance, assess
+from blockpca.diagnostics.robust import MAJORITY
+from blockpca.diagnostics.significance import FEW_SOURCES, Significance, assess
 from blockpca.genotypes.packed import PackedMatrix
 from blockpca.pca.decompose import Solver, solver_for
 from blockpca.pca.fit import Fit, Layout
@@ -79,10 +80,8 @@ def fit_pca(
         if structure <= modelled or options.missing == "mean" or call_rate.min() == 1:
             break
         spectrum = solver.leading(structure, NOISE_TOLERANCE, resolved=False)
-        if (options.missing, modelled) == ("auto", 0) and (
-            call_rate.min() >= COMPLETE
-            or displacement(calls, spectrum, min(structure, COLUMNS)) <= MAX_DISPLACEMENT
-        ):
+        undecided = (options.missing, modelled) == ("auto", 0)
+        if undecided and _mean_will_do(calls, spectrum, structure, call_rate):
             break
         # An echo is much weaker than its PC, and is gone once that PC is modelled.
         values = spectrum.eigenvalues[:structure]
@@ -98,6 +97,19 @@ def fit_pca(
     converged(solver, structure, options.reported(structure), tight, loose)
     spectrum = solver.leading(wanted, 2 * max(loose, NOISE_TOLERANCE), resolved=False)
     return Fit(calls, matrix, spectrum, layout, modelled), significance
+
+
+def _mean_will_do(
+    calls: PackedMatrix, spectrum: Spectrum, structure: int, call_rate: Floats
+) -> bool:
+    """Whether missing calls, set to the mean, neither make PCs of their own nor move a real one."""
+    noise, unevenness = spectrum.remainder(structure)
+    # The mean is far off for another species, so that even a few gaps add much to its noise.
+    added = (1 - call_rate) * np.sum(spectrum.scores[:, :structure] ** 2, axis=1)
+    return np.sum(added > MAJORITY * unevenness * noise) < FEW_SOURCES and (
+        call_rate.min() >= COMPLETE
+        or displacement(calls, spectrum, min(structure, COLUMNS)) <= MAX_DISPLACEMENT
+    )
 
 
 def _eigenvalue(solver: Solver, pc: int) -> float:

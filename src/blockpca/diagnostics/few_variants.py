@@ -41,11 +41,11 @@ def few_variants(fit: Fit, components: Integers) -> dict[int, Suspects]:
     values = fit.spectrum.eigenvalues[components]
     products = products * np.sqrt(values)
     lengths = np.sqrt(np.maximum(variant_squares(matrix), 1e-9))
-    usual, found = fit.spectrum.total / len(vectors), {}
+    noise, found = fit.spectrum.remainder(components[-1] + 1)[0], {}
     for own, component in zip(products.T, components.tolist(), strict=True):
         suspect = _standing_out(own / lengths, used)
         # A faulty axis mixes with real PCs of like strength.
-        if not suspect.any() or own[suspect] @ own[suspect] < MAJORITY**2 * (own @ own - usual):
+        if not suspect.any() or own[suspect] @ own[suspect] < MAJORITY**2 * (own @ own - noise):
             continue
         axis = _unit(matrix.times((own * suspect)[:, None])[:, 0])
         # Other real PCs are taken out, unless they are of like strength and have mixed with it.

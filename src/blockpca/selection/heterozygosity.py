@@ -42,6 +42,8 @@ def excess_heterozygosity(
     noise = np.hypot(total**-0.5, relatedness)
     spread = np.maximum(deviation(inbreeding, axis=0) * noise / np.median(noise), noise)
     beyond_diploid = discoveries(-inbreeding / noise, COHORT_ERROR) & (hets > MOST_HETS * variance)
+    # Some weights are negative, and can make nothing of an inbred line's variance.
+    beyond_diploid &= rates > diversity
     if not beyond_diploid.any():
         return beyond_diploid, []
     # A PC of relatives takes a part of their variance, and leaves their heterozygosity ordinary.
@@ -60,8 +62,8 @@ def excess_heterozygosity(
     return flagged, [
         f"{counted(int((beyond_diploid & ~flagged).sum()), 'sample')} have more heterozygous calls "
         "than a diploid's spread about the leading PCs implies. That is too many to be accidents, "
-        "so they stay. Higher ploidy, collapsed paralogs or a contaminated batch would explain it, "
-        "and so would PCs that families or replicates made."
+        "so this test flags none of them. Higher ploidy, collapsed paralogs or a contaminated "
+        "batch would explain it, and so would PCs that families or replicates made."
     ]
 
 

@@ -14,6 +14,9 @@ from blockpca.support.compiled import inlined, kernel, popcount
 
 # Bounds time and memory where positions are far denser than a genome's.
 MOST_KEPT_IN_WINDOW = 4096
+# Of a variant's variance. Where structure leaves no more, as of a fixed difference between species,
+# the rest is the sketch's own error, which all such variants share.
+STRUCTURE_ERROR = 0.1
 
 _HOMOZYGOUS, _MINOR, _CALLED = range(3)
 # A variant's counts. SCATTER is the sum of squared deviations of its dosages, rounded down.
@@ -156,13 +159,13 @@ def _r2(planes: Integers, effects: Floats, a: int, b: int, product: int) -> floa
     if not cross:
         return 0.0
     pooled = cross * cross / (scatter_a * scatter_b)
+    least_a, least_b = STRUCTURE_ERROR * scatter_a, STRUCTURE_ERROR * scatter_b
     for k in range(1, COLUMNS):
         effect_a, effect_b = shared * effects[a, k], shared * effects[b, k]
         cross -= effect_a * effect_b
         scatter_a -= effect_a * effect_a
         scatter_b -= effect_b * effect_b
-    # No correlation passes 1. This does where structure leaves nothing but its own error.
-    if min(scatter_a, scatter_b) <= 0 or cross * cross > 1.5 * scatter_a * scatter_b:
+    if scatter_a <= least_a or scatter_b <= least_b:
         return 0.0
     return min(pooled, cross * cross / (scatter_a * scatter_b), 1.0)
 

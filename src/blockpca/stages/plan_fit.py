@@ -63,7 +63,7 @@ def run(
     held = chosen.sample_status != SampleStatus.EXCLUDED
     notes = [*chosen.notes, *unrelated.notes]
     if (limit := records.load(pruned[0], Pruned).r2 if pruned else r2) != r2:
-        notes.append(f"Distant variants exceed `ld.r2` by chance, so pruning cut at {limit:.2f}.")
+        notes.append(f"Distant variants exceed `ld.r2` too, so pruning cut at {limit:.2f}.")
     listed = without_pairs_of_copies(related, unrelated)
     left = chosen.samples & ~unrelated.in_fit & ~unrelated.duplicate
     records.save(
