@@ -161,7 +161,8 @@ def test_flipped_strands_are_few_variants_and_are_named(fst):
 
 def test_suspects_include_pruned_variants():
     dosages, linked = drifted(SAMPLES), np.arange(20, 4400, 100)[:, None] + np.arange(2)
-    dosages[linked.ravel()] = BATCH
+    miscalled = np.random.default_rng(0).random((len(linked), SAMPLES)) < 0.05
+    dosages[linked.ravel()] = (BATCH ^ miscalled).repeat(2, axis=0)
     run = analyse(dosages)
     assert not np.isin(linked, run.used).all()
     assert np.isin(linked, run.fit.suspects).all() and run.verdicts[0] == "few_variants"

@@ -81,8 +81,8 @@ def inbred(found: Departure, subjects: Subjects, max_group: int) -> Mask:
     totals = parts.sum(axis=1)
     scatter = np.sqrt(np.sum((parts - np.outer(totals, shares)) ** 2, axis=1) * subjects.call_rate)
     scatter /= np.median(scatter) or 1
-    # Runs do not reach the limit once their own scatter is taken for the error.
-    in_runs = found.high & (found.deviates < found.limit * scatter)
+    # Runs do not reach the limit once the scatter that they add is taken for the error.
+    in_runs = found.high & (found.deviates**2 < found.limit**2 * (scatter**2 - 1))
     even = np.sort(totals[: subjects.fitted][~in_runs[: subjects.fitted]])
     alike = np.searchsorted(even, totals[high] * 1.5) - np.searchsorted(even, totals[high] / 1.5)
     in_runs[high] |= alike > max_group

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from blockpca.diagnostics.family_axes import along_family_axes
 from blockpca.diagnostics.neighbours import Neighbours, count_within
 from blockpca.diagnostics.robust import MAJORITY, deviation, most_outliers
 from blockpca.diagnostics.subjects import Subjects
@@ -55,7 +56,8 @@ def find_isolated(
     alone &= count_within(points[far], MAJORITY * k_distance[far], fitted) <= neighbours.group_size
     isolated: Integers = far[alone]
     offsets = _bearings(points, neighbours, isolated) ** 2
-    isolated = isolated[offsets[:, subjects.incidental].sum(axis=1) < MAJORITY**2]
+    isolated = isolated[offsets[:, subjects.regional].sum(axis=1) < MAJORITY**2]
+    isolated = isolated[~along_family_axes(subjects, isolated, neighbours.clusters(isolated))]
     isolated = isolated[~_in_thin_minority(subjects, isolated, k_distance, max_group)]
     return isolated[:0] if np.sum(isolated < len(fitted)) > most_outliers(max_group) else isolated
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from blockpca.diagnostics.regions import Region, taken_over
-from blockpca.diagnostics.robust import MAJORITY, MAX_SHARE, deviation, limit
+from blockpca.diagnostics.robust import MAJORITY, deviation, limit
 from blockpca.diagnostics.significance import Significance
 from blockpca.genotypes.packed import PackedMatrix
 from blockpca.pca.fit import Fit
@@ -29,7 +29,7 @@ class Subjects:
     rows: Integers  # (n,) in the panel
     call_rate: Floats  # (n,)
     components: Integers  # (K,) from 0
-    incidental: Mask  # (K,) the PCs that relatives made, or a few inversions
+    regional: Mask  # (K,) the PCs that a few inversions made
     scores: Floats  # (n, K)
     points: Floats  # (n, K) the scores less what the sample and its kin did to the PCs
     norms: Floats  # (n,) squared distance from the mean
@@ -77,8 +77,7 @@ def place_subjects(
     lone = _lone_pcs(spectrum, components, norms / call_rate[:fitted], max_group)
     components = np.union1d(components, lone)
     loadings = fit.loadings(components.max(initial=0) + 1)[:, components]
-    incidental = _from_families(spectrum, components, norms / call_rate[:fitted])
-    incidental |= taken_over(regions, loadings**2)
+    regional = taken_over(regions, loadings**2)
     values = spectrum.eigenvalues[components]
     scores = spectrum.vectors[:, components] * np.sqrt(values)
     pull = (spectrum.squared_norms - np.sum(scores**2, axis=1))[:, None] / values
@@ -104,7 +103,7 @@ def place_subjects(
     )
     slack = MISSING_SLACK * (1 - call_rate) * np.linalg.norm(points, axis=1)
     noise = np.sqrt(variance / call_rate + slack**2)
-    return Subjects(fit, rows, call_rate, components, incidental, scores, points, norms, noise)
+    return Subjects(fit, rows, call_rate, components, regional, scores, points, norms, noise)
 
 
 def _lone_pcs(spectrum: Spectrum, real: Integers, norms: Floats, max_group: int) -> Integers:
@@ -119,26 +118,6 @@ def own_pcs(spectrum: Spectrum, samples: Mask, structure: int) -> Integers:
     return np.flatnonzero(
         np.sum(spectrum.vectors[samples, : structure + COLUMNS] ** 2, axis=0) > MAJORITY
     )
-
-
-def _from_families(spectrum: Spectrum, components: Integers, norms: Floats) -> Mask:
-    """Relatives make a PC of their ordinary variation, and lie no farther from the mean for it.
-
-    Drift adds at least half of what a group shares to its members' squared `norms`.
-    """
-    vectors, values = spectrum.vectors[:, components], spectrum.eigenvalues[components]
-    peaks = np.sum(vectors**4, axis=0)
-    narrow = peaks * MAX_SHARE * len(vectors) > 1
-    if not narrow.any():
-        return narrow
-    broad, left = vectors[:, ~narrow], norms - vectors[:, ~narrow] ** 2 @ values[~narrow]
-    design = np.c_[np.ones(len(broad)), broad]
-    left = left - design @ np.linalg.lstsq(design, left)[0]
-    shared = (values - np.median(norms)) * peaks
-    excess = (left - np.median(left)) @ vectors**2
-    # In doubt it is a family, whose members stay and are adjusted for.
-    doubt = 2 * deviation(left, axis=0) * np.sqrt(peaks)
-    return np.asarray(narrow & (excess - doubt < MAJORITY**2 * shared))
 
 
 def _projected(calls: PackedMatrix, loadings: Floats, call_rate: Floats, modelled: int) -> Floats:
