@@ -23,8 +23,8 @@ _MEANINGS = {
     "missingness": "missing calls, not ancestry: look for a batch effect",
     "region": "a small part of the genome: as a covariate, such a PC can hide true hits there",
     "few_variants": (
-        "a few scattered variants, such as flipped strands or sex-linked loci: leave those in "
-        "covariates/suspect_variants.txt out of the GWAS"
+        "a few scattered variants, such as flipped strands, sex-linked loci or a small isolate's "
+        "founder alleles: leave those in covariates/suspect_variants.txt out of the GWAS"
     ),
 }
 _LOSS_HINTS = {

@@ -52,7 +52,6 @@ def judge(
     carrying = squares >= squares.max(axis=0) / 9
     places = _dominant_places(fit, regions, judged)
     causes = missingness_causes(fit, real, call_rate)
-    suspects = few_variants(fit, np.setdiff1d(real, [*places, *causes]))
     tiny = min(max(FEW_SOURCES, default_max_group(len(vectors))), len(vectors) / 10)
     groups = small_groups(vectors[:, real], tiny)
     # A study may be made of tiny populations. Pairs and trios are then still few samples.
@@ -68,6 +67,8 @@ def judge(
         )
         > MAJORITY
     )
+    # The rare alleles that cousins share would pass for a few faulty variants.
+    suspects = few_variants(fit, np.setdiff1d(real[~few[real]], [*places, *causes]))
 
     def verdict_on(pc: int) -> tuple[str, str]:
         chance = "p < 1e-10" if p_values[pc] < 1e-10 else f"p = {p_values[pc]:.2g}"
