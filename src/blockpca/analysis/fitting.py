@@ -106,6 +106,7 @@ def _mean_will_do(
     noise, unevenness = spectrum.remainder(structure)
     # The mean is far off for another species, so that even a few gaps add much to its noise.
     added = (1 - call_rate) * np.sum(spectrum.scores[:, :structure] ** 2, axis=1)
+    added -= np.median(added)
     return np.sum(added > MAJORITY * unevenness * noise) < FEW_SOURCES and (
         call_rate.min() >= COMPLETE
         or displacement(calls, spectrum, min(structure, COLUMNS)) <= MAX_DISPLACEMENT
