@@ -14,6 +14,15 @@ def flagged(result):
     return set(result.samples.index[result.samples["status"] == "outlier"])
 
 
+def drawn(real_data, cohort, sizes, seed):
+    """The dosages of so many people from each population, in that order."""
+    folder, random = real_data / cohort, np.random.default_rng(seed)
+    names = pd.read_csv(folder / f"{cohort}.fam", sep=r"\s+", header=None)[1]
+    labels = pd.read_table(folder / "samples.tsv", index_col="sample").population[names]
+    people = [random.permutation(np.flatnonzero(labels == of))[:n] for of, n in sizes.items()]
+    return bed_dosages(real_data, cohort)[:, np.concatenate(people)]
+
+
 def test_asians_and_africans_are_found_among_europeans(real_data, tmp_path):
     folder = real_data / "1kg-phase1-1092"
     people = pd.read_table(folder / "samples.tsv").groupby("superpopulation")["sample"]
@@ -39,27 +48,16 @@ def test_admixed_populations_stay(real_data, name, tmp_path):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_a_small_cohort_has_room_for_several_rounds(real_data, seed):
-    folder, random = real_data / "hapmap3-957", np.random.default_rng(seed)
-    names = pd.read_csv(folder / "hapmap3-957.fam", sep=r"\s+", header=None)[1]
-    labels = pd.read_table(folder / "samples.tsv", index_col="sample").population[names]
     sizes = {"CEU": 45, "YRI": 1, "JPT": 1, "GIH": 1, "MEX": 1}
-    drawn = [random.permutation(np.flatnonzero(labels == name))[:n] for name, n in sizes.items()]
-    run = analyse(bed_dosages(real_data, "hapmap3-957")[:, np.concatenate(drawn)])
+    run = analyse(drawn(real_data, "hapmap3-957", sizes, seed))
     assert not any("likely one minority" in warning for warning in run.warnings)
     assert run.advice.pcs or {45, 46, 47} <= set(run.having("outlier"))
 
 
 def test_beside_a_minority_a_foreigner_is_mostly_flagged_and_cousins_never(real_data):
-    folder, found = real_data / "1kg-phase1-1092", 0
-    names = pd.read_csv(folder / "1kg-phase1-1092.fam", sep=r"\s+", header=None)[1]
-    labels = pd.read_table(folder / "samples.tsv", index_col="sample").population[names]
-    dosages, sizes = (
-        bed_dosages(real_data, folder.name),
-        {"GBR": 89, "CEU": 85, "ASW": 10, "JPT": 1},
-    )
-    for random in map(np.random.default_rng, range(4)):
-        drawn = [random.permutation(np.flatnonzero(labels == of))[:n] for of, n in sizes.items()]
-        outliers = analyse(dosages[:, np.concatenate(drawn)]).having("outlier")
+    sizes, found = {"GBR": 89, "CEU": 85, "ASW": 10, "JPT": 1}, 0
+    for seed in range(4):
+        outliers = analyse(drawn(real_data, "1kg-phase1-1092", sizes, seed)).having("outlier")
         assert min(outliers, default=174) >= 174
         found += 184 in outliers
     assert found >= 3

@@ -105,7 +105,7 @@ def _mean_will_do(
     """Whether missing calls, set to the mean, neither make PCs of their own nor move a real one."""
     noise, unevenness = spectrum.remainder(structure)
     # The mean is far off for another species, so that even a few gaps add much to its noise.
-    added = (1 - call_rate) * np.sum(spectrum.scores[:, :structure] ** 2, axis=1)
+    added = (1 - call_rate) * spectrum.explained(slice(structure))
     added -= np.median(added)
     return np.sum(added > MAJORITY * unevenness * noise) < FEW_SOURCES and (
         call_rate.min() >= COMPLETE

@@ -26,7 +26,8 @@ class SignFlips:
 
     def __init__(self, matrix: PackedMatrix, groups: LinkageGroups) -> None:
         self.runs, self.threads = groups.runs(matrix), matrix.threads
-        self.used = np.count_nonzero(matrix.factor)
+        used = np.array([np.count_nonzero(run[2].factor) for run in self.runs])
+        self.shares = used / max(used.sum(), 1)
         shape = len(groups.shares), matrix.shape[0], COLUMNS
         self.signs = 2 * np.random.default_rng(SEED).integers(0, 2, shape, np.int8) - 1
 
@@ -67,17 +68,18 @@ class SignFlips:
         correlate, and flipped, that would pass for chance and hide the next PC among them.
         """
 
-        def work(run: tuple[int, slice, PackedMatrix]) -> Floats:
-            signs = self.signs[run[0]].astype(np.float32)
+        def work(run: int) -> Floats:
+            group, _, matrix = self.runs[run]
+            signs = self.signs[group].astype(np.float32)
             given = signs * vectors if flipped else vectors.copy()
             given -= removed @ (removed.T @ given)
-            image = run[2].gram_times(given)
-            image -= float(level * np.count_nonzero(run[2].factor) / self.used) * given
+            image = matrix.gram_times(given)
+            image -= float(level * self.shares[run]) * given
             image -= removed @ (removed.T @ image)
             image *= signs
             return image
 
-        return reduce(iadd, in_order(work, self.runs, self.threads))
+        return reduce(iadd, in_order(work, range(len(self.runs)), self.threads))
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -112,9 +112,7 @@ def _excess(spectrum: Spectrum, removed: int) -> Floats:
     An inbred sample among outbred ones has twice theirs. That makes an eigenvalue which the flips
     keep, and which would hide any structure that is weaker.
     """
-    left = (
-        spectrum.squared_norms - spectrum.vectors[:, :removed] ** 2 @ spectrum.eigenvalues[:removed]
-    )
+    left = spectrum.squared_norms - spectrum.explained(slice(removed))
     return np.asarray(left - np.median(left) - DEVIATIONS * deviation(left, axis=0)).clip(0)
 
 

@@ -80,7 +80,7 @@ def place_subjects(
     regional = taken_over(regions, loadings**2)
     values = spectrum.eigenvalues[components]
     scores = spectrum.vectors[:, components] * np.sqrt(values)
-    pull = (spectrum.squared_norms - np.sum(scores**2, axis=1))[:, None] / values
+    pull = (spectrum.squared_norms - spectrum.explained(components))[:, None] / values
     scores /= np.where(components < fit.modelled, 1, call_rate[:fitted, None])
     points = scores * (1 - np.minimum(pull, 1))
     if len(relatives):
@@ -108,7 +108,7 @@ def place_subjects(
 
 def _lone_pcs(spectrum: Spectrum, real: Integers, norms: Floats, max_group: int) -> Integers:
     """Those that a few remote samples make. They show who else has some of that ancestry."""
-    residuals = norms - spectrum.vectors[:, real] ** 2 @ spectrum.eigenvalues[real]
+    residuals = norms - spectrum.explained(real)
     remote = residuals > np.median(residuals) + limit(len(norms)) * deviation(residuals, axis=0)
     return own_pcs(spectrum, remote & (remote.sum() <= max_group), len(real))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from blockpca.support.arrays import Floats
+from blockpca.support.arrays import Floats, Integers
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,10 @@ class Spectrum:
     @property
     def tail_sum(self) -> float:
         return max(self.total - float(self.eigenvalues.sum()), 0.0) if self.tail_count else 0.0
+
+    def explained(self, components: slice | Integers) -> Floats:
+        """What some PCs make of each sample's squared norm (n,)."""
+        return np.asarray(self.vectors[:, components] ** 2 @ self.eigenvalues[components])
 
     def remainder(self, skipped: int) -> tuple[float, float]:
         """The mean of all but the first eigenvalues, and their standard deviation over it.

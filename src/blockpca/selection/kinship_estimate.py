@@ -15,7 +15,7 @@ from blockpca.genotypes.store import Store
 from blockpca.selection.own_population import closer_than_neighbours
 from blockpca.selection.pairs import COPY, DUPLICATE, Pairs
 from blockpca.selection.residuals import residual_kinship
-from blockpca.selection.sample_planes import PairCounts, read_planes
+from blockpca.selection.sample_planes import PairCounts, planes_of
 from blockpca.selection.shared_stretches import differ_in_stretches
 from blockpca.selection.sketch import Sketch
 from blockpca.support.arrays import Floats, Integers
@@ -119,7 +119,7 @@ def confirmed_pairs(
     same_genotype = (kinship > COPY) | clone
     duplicate = same_genotype | (kinship > DUPLICATE)
     near = np.flatnonzero(duplicate & ~same_genotype)
-    planes, _, rows = _planes_of(store, sketch, a[near], b[near])
+    planes, _, rows = planes_of(store, sketch.variants, np.array(ends)[:, near])
     duplicate[near] = ~differ_in_stretches(planes, *rows, lines=(as_lines > as_outbred)[near])
     return Pairs(
         first=np.minimum(a, b),
@@ -151,21 +151,13 @@ def _with_second_opinion(
 ) -> Floats:
     """The kinship, or -inf unless the residuals too reach `least`."""
     likely = np.flatnonzero(kinship >= least)
-    planes, involved, rows = _planes_of(store, sketch, ends[0][likely], ends[1][likely])
+    planes, involved, rows = planes_of(store, sketch.variants, np.array(ends)[:, likely])
     second_opinion = residual_kinship(planes, sketch.scores[involved], sketch.loadings, *rows)
     # Half a degree of relationship allows for its error. Copies may have a PC to themselves.
     agreed = likely[(second_opinion >= least[likely] / 2**0.5) | (kinship[likely] > COPY)]
     confirmed = np.full(len(kinship), -np.inf)
     confirmed[agreed] = kinship[agreed]
     return confirmed
-
-
-def _planes_of(
-    store: Store, sketch: Sketch, a: Integers, b: Integers
-) -> tuple[Integers, Integers, Integers]:
-    """The sketch's variants of the samples in some pairs, those samples, and each pair's rows."""
-    involved, rows = np.unique([a, b], return_inverse=True)
-    return read_planes(store, sketch.variants, involved), involved, rows.reshape(2, -1)
 
 
 def _as_lines(

@@ -8,7 +8,7 @@ import numpy as np
 
 from blockpca.genotypes.store import Store
 from blockpca.selection.differentiation import drawn_from
-from blockpca.selection.sample_planes import count_pairs, read_planes
+from blockpca.selection.sample_planes import count_pairs, planes_of
 from blockpca.selection.sketch import Sketch
 from blockpca.support.arrays import Floats, Integers, Mask
 
@@ -26,8 +26,8 @@ def closer_than_neighbours(store: Store, sketch: Sketch, a: Integers, b: Integer
     if not len(a):
         return np.zeros(0, np.bool_)
     others = drawn_from(np.flatnonzero(sketch.scores[:, 0]), POSSIBLE_NEIGHBOURS)
-    involved, rows = np.unique(np.r_[a, b, others], return_inverse=True)
-    planes, ends = read_planes(store, sketch.variants, involved), rows[: 2 * len(a)]
+    planes, _, rows = planes_of(store, sketch.variants, np.r_[a, b, others])
+    ends = rows[: 2 * len(a)]
     samples, places = np.unique(ends, return_inverse=True)
     within = duplicate_distances(planes, samples, rows[len(ends) :])[places].reshape(2, -1)
     counts = count_pairs(planes, *ends.reshape(2, -1))

@@ -54,10 +54,18 @@ def read_planes(store: Store, variants: Integers, samples: Integers) -> Integers
     rows = np.full(store.samples, -1)
     rows[samples] = np.arange(len(samples))
     word = 0
-    for batch in plane_batches(store, variants):
+    for batch in plane_batches(store, variants) if len(samples) else ():
         _transpose(store.calls(batch), rows, planes, word)
         word += len(batch) // 64
     return planes
+
+
+def planes_of(
+    store: Store, variants: Integers, samples: Integers
+) -> tuple[Integers, Integers, Integers]:
+    """The planes of the distinct `samples`, those samples, and the row of each entry."""
+    involved, rows = np.unique(samples, return_inverse=True)
+    return read_planes(store, variants, involved), involved, rows.reshape(samples.shape)
 
 
 def count_pairs(planes: Integers, first: Integers, second: Integers) -> PairCounts:
