@@ -158,8 +158,19 @@ def test_the_bound_covers_structure_that_just_fails_the_test():
         design = simulate.Design(simulate.populations(60, 60), 1_200, fst=0.004, seed=seed)
         advice = analyse(simulate.dosages(design)).advice
         missed += not advice.pcs
-        assert advice.pcs or advice.inflation_bound > 1 + 0.95 * 0.2 * 120 * 0.004
+        assert advice.pcs or advice.inflation_bound > 1 + 0.2 * 120 * 0.004
     assert missed >= 3
+
+
+def test_the_bound_covers_structure_that_inbred_samples_hide():
+    """The axis has 1 + 100 Fst times an outbred sample's variance, and the noise 1.3 times."""
+    ancestry = np.repeat([[1, 0], [0, 1], [0.5, 0.5]], [50, 50, 100], axis=0)
+    calls = simulate.dosages(simulate.Design(ancestry, 12_000, fst=0.007))
+    random = np.random.default_rng(0)
+    selfed = random.random(calls.shape) < np.repeat([0, 0.6], 100)
+    advice = analyse(np.where(selfed, 2 * random.binomial(1, calls / 2), calls)).advice
+    assert advice.pcs == 0
+    assert 1 + 0.2 * (1.7 / 1.3 - 1) < advice.inflation_bound < 1.15
 
 
 def test_a_few_missing_calls_of_a_second_species_make_no_pcs():

@@ -76,7 +76,7 @@ def fit_pca(
         # While a PC that is still to be modelled stands so clear, a new test would tell nothing.
         if structure <= modelled or _eigenvalue(solver, modelled) < clear:
             significance = assess(matrix, groups, solver)
-            structure, clear = min(significance.structure, MAX_MODELLED), 2 * significance.threshold
+            structure, clear = min(significance.structure, MAX_MODELLED), 2 * significance.ceiling
         if structure <= modelled or options.missing == "mean" or call_rate.min() == 1:
             break
         spectrum = solver.leading(structure, NOISE_TOLERANCE, resolved=False)

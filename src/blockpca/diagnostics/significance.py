@@ -36,7 +36,7 @@ class Significance:
     p_values: Floats  # (structure,) each against the draws that judged it
     chance: tuple[float, float]  # mean and standard deviation of the draws after those PCs
     excess: Floats  # (n,) of squared norm, which those draws were spared
-    threshold: float  # the eigenvalue that the last PC to be tested had to pass; 0 if none was
+    ceiling: float  # an axis expected to make a larger eigenvalue would have shown; 0 if untested
     exhausted: bool  # whether there may be more real PCs than could be counted
 
     @property
@@ -53,11 +53,16 @@ class Significance:
         """The variance of the strongest axis that could have failed, over that of the noise.
 
         An axis of variance t makes the eigenvalue (1 + t)(1 + u² / t) among noise of unevenness u,
-        and none at all below t = u (Baik and Silverstein 2006).
+        and none at all below t = u (Baik and Silverstein 2006). What the samples' unequal variances
+        add to u hides an axis too, but does not lift its eigenvalue.
         """
         mean, unevenness = spectrum.remainder(self.structure)
-        half = max((self.threshold / (mean or math.inf) - 1 - unevenness**2) / 2, unevenness)
-        return half + math.sqrt(half**2 - unevenness**2)
+        mean, real = mean or math.inf, slice(self.structure)
+        left = spectrum.squared_norms - spectrum.explained(real)
+        unequal = np.var(left / mean + np.sum(spectrum.vectors[:, real] ** 2, axis=1))
+        lifting = math.sqrt(max(unevenness**2 - unequal, 0))
+        half = max((self.ceiling / mean - 1 - lifting**2) / 2, lifting)
+        return max(half + math.sqrt(half**2 - lifting**2), unevenness)
 
 
 def assess(
@@ -70,7 +75,7 @@ def assess(
     real: list[bool] = []
     p_values: list[float] = []
     spared: Floats = np.zeros(matrix.shape[0])
-    removed, threshold, chance = 0, 0.0, (math.inf, 1.0)
+    removed, ceiling, chance = 0, 0.0, (math.inf, 1.0)
     while removed < most:
         spectrum = solver.leading(removed + 1, LEAST_MARGIN, resolved=False)
         structure = len(real)
@@ -79,7 +84,7 @@ def assess(
         excess = _excess(spectrum, removed)
         values = _shared(spectrum, excess, most)
         tops = _draws(flips, spectrum, removed, excess, float(values[removed:].max()))
-        threshold = _threshold(tops)
+        ceiling = threshold = _threshold(tops)
         # An eigenvalue is approached from below, so one that nearly passes is worth more passes.
         if 1 - LEAST_MARGIN / 2 < values[removed] / threshold <= 1:
             spectrum = solver.leading(removed + 1, LEAST_MARGIN / 10, resolved=False)
@@ -99,10 +104,12 @@ def assess(
         ):
             removed += steps
         else:
+            # An axis can fall short of its expected eigenvalue as far as chance can exceed its own.
+            ceiling += max(values[removed] - tops.mean(), 0)
             break
     exhausted = 0 < len(real) == most
     return Significance(
-        np.array(real, np.bool_), np.array(p_values), chance, spared, threshold, exhausted
+        np.array(real, np.bool_), np.array(p_values), chance, spared, ceiling, exhausted
     )
 
 
