@@ -86,3 +86,12 @@ def test_an_island_with_next_to_no_diversity_is_no_clone():
     run = analyse(breeder.typed([*samples, samples[-1]]))
     assert run.having("duplicate") == [160]
     assert np.mean(run.samples.status[120:160] == "ok") >= 0.9
+
+
+def test_sister_clones_each_leave_a_member():
+    breeder = Breeder(8000)
+    lines = [breeder.line(breeder.founder()) for _ in range(100)]
+    sister = np.where(np.arange(8000) < 250, lines[1], lines[0])
+    run = analyse(breeder.typed([*lines, *[lines[0]] * 12, *[sister] * 12], errors=0.001))
+    assert len(run.having("duplicate")) == 23
+    assert np.sum(run.samples.status[112:] != "duplicate") == 1

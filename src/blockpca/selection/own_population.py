@@ -31,15 +31,14 @@ def closer_than_neighbours(store: Store, sketch: Sketch, a: Integers, b: Integer
     samples, places = np.unique(ends, return_inverse=True)
     within = duplicate_distances(planes, samples, rows[len(ends) :])[places].reshape(2, -1)
     counts = count_pairs(planes, *ends.reshape(2, -1))
-    # Where one of the two is in a clone, only the other tells of a population.
-    farther = np.where(np.isinf(within), within[::-1], within).max(axis=0)
-    return np.asarray(counts.distance < farther * counts.shared)
+    return np.asarray(counts.distance < within.max(axis=0) * counts.shared)
 
 
 def duplicate_distances(planes: Integers, samples: Integers, others: Integers) -> Floats:
-    """Half the distance per variant from each of `samples` to its population: a copy is nearer.
+    """The distance per variant from each of `samples` within which its copies lie.
 
-    Samples and `others` are rows of `planes`. It is infinite for a member of a clone.
+    That is half the way to its population. In a clone it is what two members' miscalls add up to,
+    so that a sister clone stays apart. Samples and `others` are rows of `planes`.
     """
     distances = np.full(len(samples), np.inf)
     for place, sample in enumerate(samples if len(others) > NEIGHBOURS else []):
@@ -53,6 +52,8 @@ def duplicate_distances(planes: Integers, samples: Integers, others: Integers) -
         # Miscalls recur only by chance.
         if differing * (recurring - differing) > NEUTRAL_RECURRENCE * LEAST_DIVERSITY * strangers:
             distances[place] = apart[nearest[-1]] / 2
+        else:
+            distances[place] = 2 * np.median(apart[nearest]) + LEAST_DIVERSITY * apart.mean()
     return distances
 
 
