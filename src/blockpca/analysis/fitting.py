@@ -107,7 +107,7 @@ def _mean_will_do(
     # The mean is far off for another species, so that even a few gaps add much to its noise.
     added = (1 - call_rate) * spectrum.explained(slice(structure))
     added -= np.median(added)
-    return np.sum(added > MAJORITY * unevenness * noise) < FEW_SOURCES and (
+    return int(np.sum(added > MAJORITY * unevenness * noise)) < FEW_SOURCES and (
         call_rate.min() >= COMPLETE
         or displacement(calls, spectrum, min(structure, COLUMNS)) <= MAX_DISPLACEMENT
     )

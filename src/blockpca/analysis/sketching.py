@@ -91,7 +91,7 @@ def with_sketch(
     drawn = drawn_from(np.flatnonzero(distinct), REFERENCE_SAMPLES)
 
     het_deficit = het_deficits(planes, np.flatnonzero(distinct))
-    reference = without_small_families(
+    reference, no_family = without_small_families(
         store, variants, planes[drawn], drawn, call_rate=chosen.call_rate, het_deficit=het_deficit
     )
     with TemporaryDirectory(dir=scratch) as folder:
@@ -103,7 +103,9 @@ def with_sketch(
     scores *= held[:, None]
 
     residuals = _Residuals.of(planes, scores, loadings, reference)
-    if (families := _from_families(residuals, scores[reference], reference)).any():
+    families = _from_families(residuals, scores[reference], reference)
+    families &= np.sum(scores[reference & no_family] ** 2, axis=0) < MAJORITY * reference.sum()
+    if families.any():
         scores, loadings = scores[:, ~families], loadings[~families]
         residuals = _Residuals.of(planes, scores, loadings, reference)
     sketch = Sketch(

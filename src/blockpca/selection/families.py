@@ -8,6 +8,7 @@ import numpy as np
 from blockpca.genotypes.packed import standardisation
 from blockpca.genotypes.store import Store
 from blockpca.selection.kinship_estimate import NOISE, Scales, confirmed_pairs
+from blockpca.selection.mendel import false_families
 from blockpca.selection.pairs import DUPLICATE, THIRD_DEGREE
 from blockpca.selection.qc import MIN_SAMPLES
 from blockpca.selection.residuals import weighted_sums
@@ -25,8 +26,11 @@ def without_small_families(
     *,
     call_rate: Floats,
     het_deficit: Floats,
-) -> Mask:
-    """Which of the store's samples stay of `samples`, whose `planes` hold the `variants`."""
+) -> tuple[Mask, Mask]:
+    """Which of the store's samples stay of `samples`, and which only seemed to be families.
+
+    Their `planes` hold the `variants`.
+    """
     chosen = np.isin(np.arange(store.samples), samples)
     mean = standardisation(store.count(variants, chosen)[0], "none")[0][None]
     called, hets, squares = weighted_sums(planes, np.ones((len(samples), 1)), mean, 1 + 0 * mean)
@@ -56,6 +60,8 @@ def without_small_families(
         PairCounts(*(column[close] for column in counts)),
         threshold=THIRD_DEGREE,
     )
+    no_family = false_families(store, variants, pairs)
+    pairs = pairs.not_among(no_family)
     few = np.bincount(np.r_[pairs.first, pairs.second], minlength=store.samples) < ENOUGH_SAMPLES
     unrelated = independent_set(pairs.only(few[pairs.first] | few[pairs.second]), chosen, call_rate)
-    return unrelated if unrelated.sum() >= MIN_SAMPLES else chosen
+    return unrelated if unrelated.sum() >= MIN_SAMPLES else chosen, no_family

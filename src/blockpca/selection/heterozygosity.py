@@ -53,7 +53,8 @@ def excess_heterozygosity(
     )[0]
     around = np.maximum(rates, diversity)[neighbours.nearest]
     local = deviation(around, axis=1)[neighbours.nearest].mean(axis=1)
-    above = rates > np.median(around, axis=1) + 3 * local
+    # A small cluster's own spread is poorly known, and may seem less than any cluster's.
+    above = rates > np.median(around, axis=1) + 3 * np.maximum(local, np.median(local))
     flagged = beyond_diploid & above & discoveries((usual - inbreeding) / spread, COHORT_ERROR)
     if flagged.mean() > MAX_SHARE:
         flagged[:] = False

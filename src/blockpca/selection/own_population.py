@@ -8,7 +8,7 @@ import numpy as np
 
 from blockpca.genotypes.store import Store
 from blockpca.selection.differentiation import drawn_from
-from blockpca.selection.sample_planes import count_pairs, planes_of
+from blockpca.selection.sample_planes import count_pairs, planes_of, unpacked
 from blockpca.selection.sketch import Sketch
 from blockpca.support.arrays import Floats, Integers, Mask
 
@@ -59,8 +59,7 @@ def duplicate_distances(planes: Integers, samples: Integers, others: Integers) -
 
 def discordance(planes: Integers) -> tuple[float, float]:
     """The chance that two of these samples differ at a variant: at any, and where two others do."""
-    low, high = np.unpackbits(planes.view(np.uint8), axis=2).swapaxes(0, 1)
-    calls = low + 2 * high
+    calls = unpacked(planes)
     counts = np.stack([np.count_nonzero(calls == dosage, axis=0) for dosage in range(3)])
     called = counts.sum(axis=0)
     differing = np.sum(counts * (called - counts), axis=0) // 2

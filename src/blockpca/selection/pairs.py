@@ -32,6 +32,10 @@ class Pairs:
         columns = {name: values[chosen] for name, values in vars(self).items() if name != "notes"}
         return Pairs(**columns, notes=self.notes)
 
+    def not_among(self, samples: Mask) -> "Pairs":
+        """Without the pairs of two such samples, unless they are duplicates."""
+        return self.only(self.duplicate | ~(samples[self.first] & samples[self.second]))
+
     def between(self, original: Integers) -> "Pairs":
         """The closest pair between each two sets of copies, as a pair of their originals."""
         first, second = np.sort([original[self.first], original[self.second]], axis=0)
@@ -39,6 +43,25 @@ class Pairs:
         closest = order[np.unique((first * len(original) + second)[order], return_index=True)[1]]
         chosen = np.isin(np.arange(len(first)), closest) & (first != second)
         return replace(self, first=first, second=second).only(chosen)
+
+
+@dataclass(frozen=True)
+class Relatives:
+    """Called with a sample, gives those that it is paired with."""
+
+    count: Integers  # (n,)
+    stop: Integers  # (n,) where each sample's relatives end in `listed`
+    listed: Integers
+
+    @classmethod
+    def of(cls, pairs: Pairs, samples: int) -> "Relatives":
+        ends = np.r_[pairs.first, pairs.second]
+        count = np.bincount(ends, minlength=samples)
+        listed = np.r_[pairs.second, pairs.first][np.argsort(ends, kind="stable")]
+        return cls(count, count.cumsum(), listed)
+
+    def __call__(self, sample: int) -> Integers:
+        return self.listed[self.stop[sample] - self.count[sample] : self.stop[sample]]
 
 
 def no_pairs() -> Pairs:

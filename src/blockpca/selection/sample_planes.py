@@ -68,6 +68,12 @@ def planes_of(
     return read_planes(store, variants, involved), involved, rows.reshape(samples.shape)
 
 
+def unpacked(planes: Integers) -> Integers:
+    """The calls (samples, variants) of a few samples."""
+    low, high = np.unpackbits(planes.view(np.uint8), axis=2).swapaxes(0, 1)
+    return np.asarray(low + 2 * high)
+
+
 def count_pairs(planes: Integers, first: Integers, second: Integers) -> PairCounts:
     """For pairs of rows of `planes`."""
     counts = np.empty((len(PairCounts._fields), len(first)), np.int32)

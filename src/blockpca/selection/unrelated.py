@@ -11,6 +11,7 @@ from blockpca.selection.pairs import (
     SECOND_DEGREE,
     THIRD_DEGREE,
     Pairs,
+    Relatives,
 )
 from blockpca.selection.qc import MIN_SAMPLES
 from blockpca.support.arrays import Floats, Integers, Mask, Strings
@@ -139,16 +140,13 @@ def independent_set(
     A parent has fewer relatives than its child. Ties go to the higher merit, then to the
     earlier sample.
     """
-    present = candidates[pairs.first] & candidates[pairs.second]
-    first, second = pairs.first[present], pairs.second[present]
-    ends = np.r_[first, second]
-    relatives = np.r_[second, first][np.argsort(ends, kind="stable")]
-    degree = np.bincount(ends, minlength=len(candidates))
-    bounds = np.r_[0, degree.cumsum()]
+    present = pairs.only(candidates[pairs.first] & candidates[pairs.second])
+    relatives = Relatives.of(present, len(candidates))
+    degree = relatives.count.copy()
     in_fit, undecided = candidates.copy(), degree > 0
 
     def relatives_of(sample: int) -> Integers:
-        listed = relatives[bounds[sample] : bounds[sample + 1]]
+        listed = relatives(sample)
         return listed[undecided[listed]]
 
     def entries(samples: Integers) -> list[tuple[int, int, float, int]]:

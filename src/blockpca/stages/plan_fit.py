@@ -4,14 +4,17 @@ from typing import Any
 
 import numpy as np
 
+from blockpca.analysis.converted import saved_store
 from blockpca.analysis.plan import Plan, Pruned, pruned_variants, require_room
 from blockpca.analysis.traits import priority
 from blockpca.genotypes.cohort import Loci, Samples
 from blockpca.genotypes.status import SampleStatus, VariantStatus
 from blockpca.pca import partition
 from blockpca.pca.fit import Layout
+from blockpca.selection.mendel import without_false_families
 from blockpca.selection.pairs import Pairs, join_pairs, no_pairs
 from blockpca.selection.qc import Selection, require_variants
+from blockpca.selection.sketch import Sketch
 from blockpca.selection.unrelated import choose_unrelated, without_pairs_of_copies
 from blockpca.sheets.regions import read_regions, region_of
 from blockpca.sheets.sample_sheet import read_sample_sheet
@@ -42,6 +45,9 @@ def run(
     status[variants] = VariantStatus.USED
     require_variants(status)
     related = join_pairs([records.load(path, Pairs) for path in pairs] or [no_pairs()])
+    if pairs:
+        sketch = records.load(selection, Sketch, "sketch")
+        related = without_false_families(saved_store(cohort), sketch.variants, related)
     preferred = _priority(cohort, phenotypes) if phenotypes and len(related.first) else 0
     unrelated = choose_unrelated(
         related, candidates=chosen.samples, merit=chosen.call_rate, priority=preferred

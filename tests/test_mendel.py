@@ -1,0 +1,66 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+from analyses import analyse
+from pedigrees import Breeder
+
+from blockpca.selection.mendel import hets_between, kinship_kept
+
+
+def tetraploids(breeder, frequency, count):
+    """Called as diploids."""
+    copies = breeder.random.binomial(4, frequency[:, None], (len(frequency), count))
+    return (copies > 0).astype(np.int8) + (copies == 4)
+
+
+def diploids(breeder, frequency, count):
+    return breeder.typed([breeder.founder(frequency) for _ in range(count)])
+
+
+def test_both_statistics_equal_plain_counts():
+    breeder = Breeder(220)
+    parents = breeder.founder(), breeder.founder()
+    calls = breeder.typed([breeder.child(*parents) for _ in range(7)], missing=0.1).T % 4
+    between, distance, hets = [[] for _ in calls], np.zeros(2), np.zeros(2)
+    for site in calls.T:
+        called = np.flatnonzero(site < 3)
+        for a, b in combinations(called, 2):
+            others = np.setdiff1d(called, [a, b])
+            for third in others if abs(site[a] - site[b]) == 2 else []:
+                between[third].append(site[third] == 1)
+            counted = np.array([2 * np.sum(site[others] == 1) <= len(others), True])
+            distance += counted * (site[a] - site[b]) ** 2
+            hets += counted * np.sum(site[[a, b]] == 1)
+    kinship = 0.5 - distance / (2 * hets)
+    assert hets_between(calls) == pytest.approx(list(map(np.mean, between)))
+    assert kinship_kept(calls) == pytest.approx(kinship[0] / kinship[1])
+
+
+@pytest.mark.parametrize(("populations", "size"), [(1, 20), (4, 20), (20, 8)])
+def test_drifted_tetraploid_populations_stay(populations, size):
+    breeder = Breeder(6000)
+    others = [tetraploids(breeder, breeder.drifted(0.3), size) for _ in range(populations)]
+    run = analyse(np.hstack([diploids(breeder, None, 200), *others]))
+    assert np.mean(run.samples.status[200:] == "ok") >= 0.95
+    assert run.advice.pcs >= populations
+
+
+@pytest.mark.parametrize("collapsed_in", [slice(None), slice(200, None)])
+def test_a_drifted_population_with_paralogs_stays(collapsed_in):
+    breeder = Breeder(6000)
+    calls = np.c_[diploids(breeder, None, 200), diploids(breeder, breeder.drifted(0.5), 20)]
+    paralogs = calls[::8, collapsed_in]
+    paralogs[breeder.random.random(paralogs.shape) < 0.9] = 1
+    run = analyse(calls)
+    assert set(run.samples.status) == {"ok"} and run.advice.pcs == 1
+
+
+@pytest.mark.parametrize("size", [6, 20])
+@pytest.mark.parametrize("full", [True, False])
+def test_diploid_siblings_still_leave(size, full):
+    breeder = Breeder(8000)
+    samples = [breeder.founder() for _ in range(200)]
+    samples += [breeder.child(samples[0], samples[1 if full else 1 + i]) for i in range(size)]
+    run = analyse(breeder.typed(samples, errors=0.005, missing=0.05))
+    assert run.having("related") == list(range(200, 200 + size))
