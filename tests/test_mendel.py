@@ -46,6 +46,16 @@ def test_drifted_tetraploid_populations_stay(populations, size):
     assert run.advice.pcs >= populations
 
 
+def test_among_tetraploids_siblings_leave_and_a_drifted_population_stays():
+    breeder = Breeder(6000)
+    founders = breeder.random.random((200, 4, 6000)) < breeder.frequency
+    gametes = breeder.random.permuted(np.tile(founders[:2], (8, 1, 1, 1)), axis=2)[:, :, :2]
+    copies = np.r_[founders.sum(axis=1), gametes.sum(axis=(1, 2))].T
+    calls = (copies > 0).astype(np.int8) + (copies == 4)
+    run = analyse(np.c_[calls, tetraploids(breeder, breeder.drifted(0.3), 20)])
+    assert run.having("related") == list(range(200, 208))
+
+
 @pytest.mark.parametrize("collapsed_in", [slice(None), slice(200, None)])
 def test_a_drifted_population_with_paralogs_stays(collapsed_in):
     breeder = Breeder(6000)

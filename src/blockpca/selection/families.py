@@ -9,7 +9,7 @@ from blockpca.genotypes.packed import standardisation
 from blockpca.genotypes.store import Store
 from blockpca.selection.kinship_estimate import NOISE, Scales, confirmed_pairs
 from blockpca.selection.mendel import false_families
-from blockpca.selection.pairs import DUPLICATE, THIRD_DEGREE
+from blockpca.selection.pairs import COPY, THIRD_DEGREE
 from blockpca.selection.qc import MIN_SAMPLES
 from blockpca.selection.residuals import weighted_sums
 from blockpca.selection.sample_planes import PairCounts, count_pairs
@@ -48,8 +48,8 @@ def without_small_families(
     king[a, b] = king[b, a] = 0.5 - counts.distance / (4 * scale)
     # Polyploids, paralogs and crosses raise KING's value for all of a sample's neighbours.
     neighbour = np.median(np.sort(king)[:, -min(ENOUGH_SAMPLES, -(-len(samples) // 3))])
-    usual = neighbour - NOISE / np.sqrt(np.median(scale))
-    close = king[a, b] >= min(THIRD_DEGREE + max(usual, 0), DUPLICATE)
+    usual = max(neighbour - (1 - 2 * neighbour) * NOISE / np.sqrt(np.median(scale)), 0)
+    close = king[a, b] >= min(usual + (1 - 2 * usual) * THIRD_DEGREE, COPY)
     # A few hybrids or polyploids have a high value too, but are no less diverse than the cohort.
     close &= counts.diversity < np.median(rates[:, samples].mean(axis=0))
     pairs = confirmed_pairs(
@@ -60,7 +60,7 @@ def without_small_families(
         PairCounts(*(column[close] for column in counts)),
         threshold=THIRD_DEGREE,
     )
-    no_family = false_families(store, variants, pairs)
+    no_family = false_families(store, variants, pairs, chosen)
     pairs = pairs.not_among(no_family)
     few = np.bincount(np.r_[pairs.first, pairs.second], minlength=store.samples) < ENOUGH_SAMPLES
     unrelated = independent_set(pairs.only(few[pairs.first] | few[pairs.second]), chosen, call_rate)

@@ -10,22 +10,23 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from blockpca.genotypes.store import Store
+from blockpca.selection.differentiation import drawn_from
 from blockpca.selection.pairs import Pairs, Relatives
-from blockpca.selection.sample_planes import read_planes, unpacked
+from blockpca.selection.sample_planes import planes_of, unpacked
 from blockpca.support.arrays import Floats, Integers, Mask
 
 # Fewer show too little, and more tell nothing new.
 LEAST_MEMBERS, MOST_MEMBERS = 6, 16
 # Where two siblings are opposite homozygotes, a third is heterozygous half the time. Among
 # polyploids it is over 0.7.
-MOST_HETS_BETWEEN = 0.62
+MOST_HETS_BETWEEN = 0.65
 # Where most members are homozygous, siblings keep half of their kinship, and paralogs none.
 LEAST_KINSHIP_KEPT = 0.25
 
 
-def without_false_families(store: Store, variants: Integers, pairs: Pairs) -> Pairs:
+def without_false_families(store: Store, variants: Integers, pairs: Pairs, cohort: Mask) -> Pairs:
     """With a note, if there were any."""
-    found = false_families(store, variants, pairs)
+    found = false_families(store, variants, pairs, cohort)
     note = (
         f"{found.sum():,} samples are in groups as alike as relatives, but not as a diploid family "
         "is. They stay as populations, which higher ploidy or collapsed paralogs would explain."
@@ -33,17 +34,26 @@ def without_false_families(store: Store, variants: Integers, pairs: Pairs) -> Pa
     return replace(pairs.not_among(found), notes=pairs.notes + [note] * bool(found.any()))
 
 
-def false_families(store: Store, variants: Integers, pairs: Pairs) -> Mask:
-    """The samples (n,) in groups that `pairs` make relatives, but that no diploid parents had."""
+def false_families(store: Store, variants: Integers, pairs: Pairs, cohort: Mask) -> Mask:
+    """The samples (n,) in groups that `pairs` make relatives, though no parents explain them."""
     relatives = Relatives.of(pairs.only(~pairs.duplicate), store.samples)
     groups, found = _mutual_relatives(relatives), np.zeros(store.samples, np.bool_)
-    planes = read_planes(store, variants, np.concatenate([np.zeros(0, np.int64), *groups]))
-    for group, stop in zip(groups, np.cumsum([len(group) for group in groups]), strict=True):
-        calls = unpacked(planes[stop - len(group) : stop])
-        if (
-            np.median(hets_between(calls)) > MOST_HETS_BETWEEN
-            or kinship_kept(calls) < LEAST_KINSHIP_KEPT
-        ):
+    if not groups:
+        return found
+    anyone = drawn_from(np.flatnonzero(cohort), 4 * MOST_MEMBERS)
+    planes, involved, _ = planes_of(store, variants, np.concatenate([anyone, *groups]))
+
+    def calls(samples: Integers) -> Integers:
+        return unpacked(planes[np.searchsorted(involved, samples)])
+
+    def polyploid(samples: Integers) -> bool:
+        # The middle generation of a pedigree is often heterozygous there, but the others are not.
+        return bool(np.quantile(hets_between(calls(samples)), 0.25) > MOST_HETS_BETWEEN)
+
+    # Where most are polyploid, kinship allows for that, and their families break this law too.
+    diploid_cohort = not polyploid(anyone)
+    for group in groups:
+        if (diploid_cohort and polyploid(group)) or kinship_kept(calls(group)) < LEAST_KINSHIP_KEPT:
             kin, links = np.unique(np.concatenate(list(map(relatives, group))), return_counts=True)
             found[kin[2 * links >= len(group)]] = True
     return found

@@ -46,8 +46,8 @@ def run(
     require_variants(status)
     related = join_pairs([records.load(path, Pairs) for path in pairs] or [no_pairs()])
     if pairs:
-        sketch = records.load(selection, Sketch, "sketch")
-        related = without_false_families(saved_store(cohort), sketch.variants, related)
+        store, sketch = saved_store(cohort), records.load(selection, Sketch, "sketch")
+        related = without_false_families(store, sketch.variants, related, chosen.samples)
     preferred = _priority(cohort, phenotypes) if phenotypes and len(related.first) else 0
     unrelated = choose_unrelated(
         related, candidates=chosen.samples, merit=chosen.call_rate, priority=preferred
