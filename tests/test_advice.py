@@ -151,6 +151,19 @@ def test_a_few_inbred_samples_hide_no_structure():
     assert np.linalg.lstsq(design, deme[kept])[1][0] < 0.2 * kept.sum() * deme.var()
 
 
+@pytest.mark.parametrize(("sizes", "fst"), [((150, 150), 0.003), ((40,) * 8, 0.012)])
+def test_structure_is_found_among_and_after_the_pcs_of_many_inbred_samples(sizes, fst):
+    demes = simulate.populations(*sizes)
+    lines = np.full((28, len(sizes)), 1 / len(sizes))
+    calls = simulate.dosages(simulate.Design(np.r_[demes, lines], 9_000, fst=fst))
+    calls[:, -28:] = 2 * np.random.default_rng(0).binomial(1, calls[:, -28:] / 2)
+    run = analyse(calls)
+    assert len(run.having("ok")) >= len(demes) + 25
+    design = np.c_[np.ones(len(demes)), run.advised_pcs[: len(demes)]]
+    assert np.all(np.linalg.lstsq(design, demes)[1] < 0.2 * len(demes) * demes.var(axis=0))
+    assert run.advice.pcs < 28 + len(sizes)
+
+
 def test_the_bound_covers_structure_that_just_fails_the_test():
     """An axis of variance n Fst over the noise inflates a scan by a fifth of that."""
     missed = 0

@@ -28,6 +28,8 @@ LEAST_MARGIN = 0.02
 LANCZOS_STEPS = 16
 # A PC is local if fewer linkage groups or samples than this make it, in effect.
 FEW_SOURCES = 5
+# Of a real axis that is spread over many PCs, no more than this is left unadvised.
+MOST_SPILLED = 0.1
 
 
 @dataclass(frozen=True)
@@ -89,9 +91,16 @@ def assess(
         if 1 - LEAST_MARGIN / 2 < values[removed] / threshold <= 1:
             spectrum = solver.leading(removed + 1, LEAST_MARGIN / 10, resolved=False)
             values = _shared(spectrum, excess, most)
+        if np.any((values <= threshold) & (spectrum.eigenvalues[:most] > threshold)):
+            spectrum = _all_above(solver, threshold, removed, most)
+            values = _shared(spectrum, excess, most)
         if removed == structure:
             chance, spared = (float(tops.mean()), float(tops.std(ddof=1))), excess
-        if passed := np.trim_zeros(values[removed:] > threshold, "b").tolist():
+        passed = np.trim_zeros(values[removed:] > threshold, "b").tolist()
+        above = slice(removed, np.sum(spectrum.eigenvalues[:most] > threshold))
+        if _spills_over(spectrum, excess, above, len(passed), threshold):
+            passed = (values[above] > threshold).tolist()
+        if passed:
             real += [False] * (removed - structure) + passed
             p_values += [_p_value(value, *chance) for value in values[structure:removed]]
             p_values += [
@@ -126,6 +135,29 @@ def _excess(spectrum: Spectrum, removed: int) -> Floats:
 def _shared(spectrum: Spectrum, excess: Floats, most: int) -> Floats:
     """The leading eigenvalues, less what the samples' own `excess` adds to them."""
     return spectrum.eigenvalues[:most] - excess @ spectrum.vectors[:, :most] ** 2
+
+
+def _all_above(solver: Solver, threshold: float, removed: int, most: int) -> Spectrum:
+    """Samples with an excess make a PC each, and a real one may come after all of those."""
+    asked, above = removed, removed + 1
+    while above > asked:
+        asked, spectrum = above, solver.leading(above + 1, LEAST_MARGIN, resolved=False)
+        above = int(np.sum(spectrum.eigenvalues[:most] > threshold))
+    return spectrum
+
+
+def _spills_over(
+    spectrum: Spectrum, excess: Floats, above: slice, passed: int, threshold: float
+) -> bool:
+    """Whether the PCs `above` the threshold hold a real axis that the first `passed` do not.
+
+    An axis as strong as some samples' excess is mixed into all of their PCs, and no one of those
+    may pass. Taking the excess off within their span brings it out again.
+    """
+    vectors = spectrum.vectors[:, above]
+    scatter = np.diag(spectrum.eigenvalues[above]) - vectors.T @ (excess[:, None] * vectors)
+    values, axes = np.linalg.eigh(scatter)
+    return bool(np.any(np.sum(axes[passed:, values > threshold] ** 2, axis=0) > MOST_SPILLED))
 
 
 def _draws(

@@ -79,8 +79,13 @@ def judge(
         if pc in suspects:
             carry = f"{counted(len(suspects[pc].columns), 'scattered variant')} carry it"
             return "few_variants", f"{carry}, and the others do not differ along it."
-        if few[pc] or (pc < structure and pc not in real):
+        if few[pc]:
             return "few_samples", "It sets apart one sample or tiny groups, such as relatives."
+        if pc < structure and pc not in real:
+            return "few_samples", (
+                "Samples that vary more than the rest make it, such as inbred or wild ones. "
+                "A real axis may be mixed into it."
+            )
         if pc >= structure:
             return "noise", f"The chromosomes agree on it no more than by chance ({chance})."
         return "ancestry", f"The chromosomes agree on it ({chance})."
