@@ -225,6 +225,17 @@ def test_crossbreds_of_absent_breeds_are_kept_for_a_mixed_model():
     assert np.isin(run.samples.status[:20], ["ok", "related"]).sum() >= 15
 
 
+def test_the_children_of_a_few_hybrids_are_relatives_and_no_foreign_pairs():
+    breeder = Breeder(9000, seed=2)
+    island = breeder.drifted(0.6)
+    natives = [breeder.founder(island) for _ in range(200)]
+    hybrids = [breeder.child(breeder.founder(island), breeder.founder()) for _ in range(12)]
+    children = [breeder.child(hybrid, breeder.founder(island)) for hybrid in hybrids]
+    run = analyse(breeder.typed([*natives, *hybrids, *children]))
+    assert len(run.pairs & {(hybrid, hybrid + 12) for hybrid in range(200, 212)}) >= 8
+    assert len(run.having("outlier")) <= 7
+
+
 def test_relatives_of_different_ancestry_are_found(tmp_path):
     breeder = Breeder(11_000)
     north, south = breeder.drifted(0.15), breeder.drifted(0.15)

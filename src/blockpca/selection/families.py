@@ -7,9 +7,10 @@ import numpy as np
 
 from blockpca.genotypes.packed import standardisation
 from blockpca.genotypes.store import Store
+from blockpca.selection.het_deficit import UNRELATED_RANK
 from blockpca.selection.kinship_estimate import NOISE, Scales, confirmed_pairs
 from blockpca.selection.mendel import false_families
-from blockpca.selection.pairs import COPY, THIRD_DEGREE
+from blockpca.selection.pairs import COPY, SECOND_DEGREE, THIRD_DEGREE
 from blockpca.selection.qc import MIN_SAMPLES
 from blockpca.selection.residuals import weighted_sums
 from blockpca.selection.sample_planes import PairCounts, count_pairs
@@ -51,7 +52,11 @@ def without_small_families(
     usual = max(neighbour - (1 - 2 * neighbour) * NOISE / np.sqrt(np.median(scale)), 0)
     close = king[a, b] >= min(usual + (1 - 2 * usual) * THIRD_DEGREE, COPY)
     # A few hybrids or polyploids have a high value too, but are no less diverse than the cohort.
-    close &= counts.diversity < np.median(rates[:, samples].mean(axis=0))
+    # Their own families stand out from what the others of their kind have.
+    kind = np.sort(king)[:, -min(UNRELATED_RANK, len(samples))].clip(0)
+    close &= (counts.diversity < np.median(rates[:, samples].mean(axis=0))) | (
+        king[a, b] >= np.maximum(kind[a], kind[b]) + SECOND_DEGREE
+    )
     pairs = confirmed_pairs(
         store,
         flat,
