@@ -8,7 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from blockpca.diagnostics.robust import deviation
+from blockpca.diagnostics.excess_variance import (
+    all_above,
+    excess_norms,
+    shared_eigenvalues,
+    spills_over,
+)
 from blockpca.diagnostics.sign_flips import SignFlips
 from blockpca.genotypes.packed import PackedMatrix
 from blockpca.pca.decompose import Solver
@@ -28,8 +33,6 @@ LEAST_MARGIN = 0.02
 LANCZOS_STEPS = 16
 # A PC is local if fewer linkage groups or samples than this make it, in effect.
 FEW_SOURCES = 5
-# Of a real axis that is spread over many PCs, no more than this is left unadvised.
-MOST_SPILLED = 0.1
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ class Significance:
         return len(self.real)
 
     def p_values_of(self, spectrum: Spectrum, components: int) -> Floats:
-        eigenvalues = _shared(spectrum, self.excess, components)
+        eigenvalues = shared_eigenvalues(spectrum, self.excess, components)
         later = [_p_value(float(value), *self.chance) for value in eigenvalues[self.structure :]]
         return np.r_[self.p_values, later][: len(eigenvalues)]
 
@@ -83,22 +86,22 @@ def assess(
         structure = len(real)
         if removed >= len(spectrum.eigenvalues) - 1:
             break
-        excess = _excess(spectrum, removed)
-        values = _shared(spectrum, excess, most)
+        excess = excess_norms(spectrum, removed)
+        values = shared_eigenvalues(spectrum, excess, most)
         tops = _draws(flips, spectrum, removed, excess, float(values[removed:].max()))
         ceiling = threshold = _threshold(tops)
         # An eigenvalue is approached from below, so one that nearly passes is worth more passes.
         if 1 - LEAST_MARGIN / 2 < values[removed] / threshold <= 1:
             spectrum = solver.leading(removed + 1, LEAST_MARGIN / 10, resolved=False)
-            values = _shared(spectrum, excess, most)
+            values = shared_eigenvalues(spectrum, excess, most)
         if np.any((values <= threshold) & (spectrum.eigenvalues[:most] > threshold)):
-            spectrum = _all_above(solver, threshold, removed, most)
-            values = _shared(spectrum, excess, most)
+            spectrum = all_above(solver, threshold, removed, most, LEAST_MARGIN)
+            values = shared_eigenvalues(spectrum, excess, most)
         if removed == structure:
             chance, spared = (float(tops.mean()), float(tops.std(ddof=1))), excess
         passed = np.trim_zeros(values[removed:] > threshold, "b").tolist()
         above = slice(removed, np.sum(spectrum.eigenvalues[:most] > threshold))
-        if _spills_over(spectrum, excess, above, len(passed), threshold):
+        if spills_over(spectrum, excess, above, len(passed), threshold):
             passed = (values[above] > threshold).tolist()
         if passed:
             real += [False] * (removed - structure) + passed
@@ -114,50 +117,12 @@ def assess(
             removed += steps
         else:
             # An axis can fall short of its expected eigenvalue as far as chance can exceed its own.
-            ceiling += max(values[removed] - tops.mean(), 0)
+            ceiling += max(values[removed:].max() - tops.mean(), 0)
             break
     exhausted = 0 < len(real) == most
     return Significance(
         np.array(real, np.bool_), np.array(p_values), chance, spared, ceiling, exhausted
     )
-
-
-def _excess(spectrum: Spectrum, removed: int) -> Floats:
-    """What the `removed` PCs leave of a sample's squared norm, beyond what is ordinary (n,).
-
-    An inbred sample among outbred ones has twice theirs. That makes an eigenvalue which the flips
-    keep, and which would hide any structure that is weaker.
-    """
-    left = spectrum.squared_norms - spectrum.explained(slice(removed))
-    return np.asarray(left - np.median(left) - DEVIATIONS * deviation(left, axis=0)).clip(0)
-
-
-def _shared(spectrum: Spectrum, excess: Floats, most: int) -> Floats:
-    """The leading eigenvalues, less what the samples' own `excess` adds to them."""
-    return spectrum.eigenvalues[:most] - excess @ spectrum.vectors[:, :most] ** 2
-
-
-def _all_above(solver: Solver, threshold: float, removed: int, most: int) -> Spectrum:
-    """Samples with an excess make a PC each, and a real one may come after all of those."""
-    asked, above = removed, removed + 1
-    while above > asked:
-        asked, spectrum = above, solver.leading(above + 1, LEAST_MARGIN, resolved=False)
-        above = int(np.sum(spectrum.eigenvalues[:most] > threshold))
-    return spectrum
-
-
-def _spills_over(
-    spectrum: Spectrum, excess: Floats, above: slice, passed: int, threshold: float
-) -> bool:
-    """Whether the PCs `above` the threshold hold a real axis that the first `passed` do not.
-
-    An axis as strong as some samples' excess is mixed into all of their PCs, and no one of those
-    may pass. Taking the excess off within their span brings it out again.
-    """
-    vectors = spectrum.vectors[:, above]
-    scatter = np.diag(spectrum.eigenvalues[above]) - vectors.T @ (excess[:, None] * vectors)
-    values, axes = np.linalg.eigh(scatter)
-    return bool(np.any(np.sum(axes[passed:, values > threshold] ** 2, axis=0) > MOST_SPILLED))
 
 
 def _draws(
