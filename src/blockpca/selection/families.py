@@ -7,9 +7,9 @@ import numpy as np
 
 from blockpca.genotypes.packed import standardisation
 from blockpca.genotypes.store import Store
+from blockpca.selection.false_families import false_families
 from blockpca.selection.het_deficit import UNRELATED_RANK
 from blockpca.selection.kinship_estimate import NOISE, Scales, confirmed_pairs
-from blockpca.selection.mendel import false_families
 from blockpca.selection.pairs import COPY, SECOND_DEGREE, THIRD_DEGREE
 from blockpca.selection.qc import MIN_SAMPLES
 from blockpca.selection.residuals import weighted_sums

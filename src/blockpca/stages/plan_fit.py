@@ -11,7 +11,7 @@ from blockpca.genotypes.cohort import Loci, Samples
 from blockpca.genotypes.status import SampleStatus, VariantStatus
 from blockpca.pca import partition
 from blockpca.pca.fit import Layout
-from blockpca.selection.mendel import without_false_families
+from blockpca.selection.false_families import without_false_families
 from blockpca.selection.pairs import Pairs, join_pairs, no_pairs
 from blockpca.selection.qc import Selection, require_variants
 from blockpca.selection.sketch import Sketch

@@ -5,7 +5,7 @@ import pytest
 from analyses import analyse
 from pedigrees import Breeder
 
-from blockpca.selection.mendel import hets_between, kinship_kept
+from blockpca.selection.false_families import hets_between
 
 
 def tetraploids(breeder, frequency, count):
@@ -18,29 +18,23 @@ def diploids(breeder, frequency, count):
     return breeder.typed([breeder.founder(frequency) for _ in range(count)])
 
 
-def test_both_statistics_equal_plain_counts():
-    breeder = Breeder(220)
-    parents = breeder.founder(), breeder.founder()
-    calls = breeder.typed([breeder.child(*parents) for _ in range(7)], missing=0.1).T % 4
-    between, distance, hets = [[] for _ in calls], np.zeros(2), np.zeros(2)
+def test_hets_between_equals_a_plain_count():
+    calls = np.random.default_rng(0).choice(4, (7, 200), p=[0.35, 0.4, 0.15, 0.1])
+    between = [[] for _ in calls]
     for site in calls.T:
         called = np.flatnonzero(site < 3)
         for a, b in combinations(called, 2):
-            others = np.setdiff1d(called, [a, b])
-            for third in others if abs(site[a] - site[b]) == 2 else []:
+            for third in np.setdiff1d(called, [a, b]) if abs(site[a] - site[b]) == 2 else []:
                 between[third].append(site[third] == 1)
-            counted = np.array([2 * np.sum(site[others] == 1) <= len(others), True])
-            distance += counted * (site[a] - site[b]) ** 2
-            hets += counted * np.sum(site[[a, b]] == 1)
-    kinship = 0.5 - distance / (2 * hets)
     assert hets_between(calls) == pytest.approx(list(map(np.mean, between)))
-    assert kinship_kept(calls) == pytest.approx(kinship[0] / kinship[1])
 
 
-@pytest.mark.parametrize(("populations", "size"), [(1, 20), (4, 20), (20, 8)])
-def test_drifted_tetraploid_populations_stay(populations, size):
+@pytest.mark.parametrize(
+    ("populations", "size", "fst"), [(1, 20, 0.3), (1, 20, 0.47), (4, 20, 0.3), (20, 8, 0.3)]
+)
+def test_drifted_tetraploid_populations_stay(populations, size, fst):
     breeder = Breeder(6000)
-    others = [tetraploids(breeder, breeder.drifted(0.3), size) for _ in range(populations)]
+    others = [tetraploids(breeder, breeder.drifted(fst), size) for _ in range(populations)]
     run = analyse(np.hstack([diploids(breeder, None, 200), *others]))
     assert np.mean(run.samples.status[200:] == "ok") >= 0.95
     assert run.advice.pcs >= populations
@@ -63,6 +57,16 @@ def test_a_drifted_population_with_paralogs_stays(collapsed_in):
     paralogs = calls[::8, collapsed_in]
     paralogs[breeder.random.random(paralogs.shape) < 0.9] = 1
     run = analyse(calls)
+    assert set(run.samples.status) == {"ok"} and run.advice.pcs == 1
+
+
+@pytest.mark.parametrize(("fault", "share"), [("filled", 0.2), ("heterozygous", 0.12)])
+def test_a_drifted_population_with_poor_calls_stays(fault, share):
+    breeder = Breeder(6000)
+    others, drifted = diploids(breeder, None, 300), diploids(breeder, breeder.drifted(0.3), 25)
+    wrong = np.rint(others.mean(axis=1, keepdims=True)) if fault == "filled" else 1
+    poor = np.where(breeder.random.random(drifted.shape) < share, wrong, drifted)
+    run = analyse(np.c_[others, poor])
     assert set(run.samples.status) == {"ok"} and run.advice.pcs == 1
 
 

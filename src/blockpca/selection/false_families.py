@@ -1,0 +1,114 @@
+"""Telling a drifted population with excess heterozygous calls from a family.
+
+Pair by pair the two look the same: higher ploidy, paralogs or poor calls raise KING's value as
+shared parents do. But one by one, relatives are ordinary members of their population.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from blockpca.diagnostics.robust import deviation
+from blockpca.genotypes.store import Store
+from blockpca.selection.differentiation import drawn_from
+from blockpca.selection.pairs import Pairs, Relatives
+from blockpca.selection.sample_planes import count_pairs, planes_of, unpacked
+from blockpca.support.arrays import Floats, Integers, Mask
+
+# Fewer show too little, and more tell nothing new.
+LEAST_MEMBERS, MOST_MEMBERS = 6, 16
+REFERENCES, PROBES, NEIGHBOURS = 512, 128, 10
+# Of heterozygosity and variance together. Real families of mice, sheep and potatoes reach 3.
+MOST_DEVIATIONS = 4.0
+# Where two siblings are opposite homozygotes, a third is heterozygous half the time. Among
+# polyploids it is over 0.7.
+MOST_HETS_BETWEEN = 0.65
+
+
+def without_false_families(store: Store, variants: Integers, pairs: Pairs, cohort: Mask) -> Pairs:
+    """With a note, if there were any."""
+    found = false_families(store, variants, pairs, cohort)
+    note = (
+        f"{found.sum():,} samples are in groups as alike as relatives, whose calls are unlike "
+        "everyone else's. They stay as populations, and their pairs are not listed. Higher ploidy, "
+        "paralogs or poor calls would explain it, and so would a family of another ancestry."
+    )
+    return replace(pairs.not_among(found), notes=pairs.notes + [note] * bool(found.any()))
+
+
+def false_families(store: Store, variants: Integers, pairs: Pairs, cohort: Mask) -> Mask:
+    """The samples (n,) in groups that `pairs` make relatives, but that may be populations."""
+    relatives = Relatives.of(pairs.only(~pairs.duplicate), store.samples)
+    groups, found = _mutual_relatives(relatives), np.zeros(store.samples, np.bool_)
+    if not groups:
+        return found
+    references = drawn_from(np.flatnonzero(cohort), REFERENCES)
+    planes, involved, _ = planes_of(store, variants, np.concatenate([references, *groups]))
+    rows = np.zeros(store.samples, np.int64)
+    rows[involved] = np.arange(len(involved))
+    hets, distances = _rates(planes, rows[references], rows[references])
+
+    def strangers(group: Integers) -> Mask:
+        return ~np.isin(references, np.concatenate([group, *map(relatives, group)]))
+
+    unrelated = np.array(list(map(strangers, references[:, None])))
+    remoteness = distances.mean(axis=1)
+
+    def departure(group: Integers) -> Floats:
+        """In heterozygosity, and in distance from strangers, from the most similar of those."""
+        others = strangers(group)
+        own_hets, apart = _rates(planes, rows[group], rows[references])
+        nearest = np.lexsort((apart.mean(axis=0) - remoteness, ~others))[:NEIGHBOURS]
+        own = own_hets, _mean(apart, others)
+        usual = hets[nearest], _mean(distances[nearest], unrelated[nearest] & others)
+        return np.asarray(np.median(own, axis=1) - np.median(usual, axis=1))
+
+    def polyploid(group: Integers) -> bool:
+        # The middle generation of a pedigree is often heterozygous there, but the others are not.
+        shares = hets_between(unpacked(planes[rows[group]]))
+        return bool(np.quantile(shares, 0.25) > MOST_HETS_BETWEEN)
+
+    probes = drawn_from(references, PROBES)
+    spread = deviation(np.array(list(map(departure, probes[:, None]))), axis=0).clip(1e-9)
+    # Drift can bring polyploids to just the heterozygosity and variance of diploids.
+    diploid_cohort = not polyploid(probes)
+    for group in groups:
+        unusual = np.linalg.norm(departure(group) / spread) > MOST_DEVIATIONS
+        if unusual or (diploid_cohort and polyploid(group)):
+            kin, links = np.unique(np.concatenate(list(map(relatives, group))), return_counts=True)
+            found[kin[2 * links >= len(group)]] = True
+    return found
+
+
+def _rates(planes: Integers, samples: Integers, references: Integers) -> tuple[Floats, Floats]:
+    """Each sample's heterozygosity (k,), and its distance per variant to each reference (k, r)."""
+    counts = count_pairs(planes, samples.repeat(len(references)), np.tile(references, len(samples)))
+    rates = np.stack([counts.first_hets, counts.distance]) / counts.shared.clip(1)
+    hets, distances = rates.reshape(2, len(samples), -1)
+    return hets.mean(axis=1), distances
+
+
+def _mean(rows: Floats, counted: Mask) -> Floats:
+    return np.asarray(np.sum(rows * counted, axis=1) / np.maximum(counted.sum(axis=-1), 1))
+
+
+def _mutual_relatives(relatives: Relatives) -> list[Integers]:
+    """Disjoint groups, found greedily. None holds two unrelated parents of the others."""
+    free, groups = relatives.count >= LEAST_MEMBERS - 1, []
+    for sample in np.flatnonzero(free)[np.argsort(-relatives.count[free], kind="stable")].tolist():
+        members, others = [sample], relatives(sample)
+        others = others[free[others] & free[sample]]
+        while len(others) and len(members) < MOST_MEMBERS:
+            members.append(others[relatives.count[others].argmax()])
+            others = np.intersect1d(others, relatives(members[-1]), assume_unique=True)
+        if len(members) >= LEAST_MEMBERS:
+            groups.append(np.array(members))
+            free[members] = False
+    return groups
+
+
+def hets_between(calls: Integers) -> Floats:
+    """How often each member is heterozygous where two others are opposite homozygotes."""
+    low, het, high = (calls == dosage for dosage in range(3))
+    opposite = (low.sum(axis=0) - low) * (high.sum(axis=0) - high) * (low | het | high)
+    return np.asarray(np.sum(opposite * het, axis=1) / np.maximum(opposite.sum(axis=1), 1))
