@@ -161,7 +161,7 @@ def test_structure_is_found_among_and_after_the_pcs_of_many_inbred_samples(sizes
     assert len(run.having("ok")) >= len(demes) + 25
     design = np.c_[np.ones(len(demes)), run.advised_pcs[: len(demes)]]
     assert np.all(np.linalg.lstsq(design, demes)[1] < 0.2 * len(demes) * demes.var(axis=0))
-    assert run.advice.pcs < 28 + len(sizes)
+    assert run.advice.pcs < 28 + len(sizes) and run.advice.doubt
 
 
 def test_the_bound_covers_structure_that_just_fails_the_test():

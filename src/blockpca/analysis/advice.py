@@ -5,6 +5,7 @@ import numpy as np
 from blockpca.analysis.results import Advice
 from blockpca.analysis.rounds import Round
 from blockpca.diagnostics.outliers import default_max_group
+from blockpca.diagnostics.robust import MAJORITY, most_outliers
 from blockpca.diagnostics.small_groups import small_groups
 from blockpca.support.arrays import Strings
 from blockpca.support.errors import counted, some_of
@@ -45,6 +46,7 @@ def advise(last: Round, names: Strings, *, relatives_stay: bool) -> Advice:
     unevenness = spectrum.remainder(structure)[1]
     bound = 1 + CONFOUNDED_SHARE * significance.strongest_hidden(spectrum)
     variants = int(last.fit.layout.used.sum())
+    absorbed = int(np.sum(np.sum(spectrum.vectors[:, :structure] ** 2, axis=1) > MAJORITY))
     doubt = ""
     if significance.exhausted:
         doubt = f"The structure goes on past PC{structure}"
@@ -56,6 +58,8 @@ def advise(last: Round, names: Strings, *, relatives_stay: bool) -> Advice:
         doubt = f"{counted(variants, 'variant')} are too few to show weak structure"
     elif bound >= MOST_INFLATION:
         doubt = f"Structure too weak to show could inflate a scan by about {bound:.2f}"
+    elif absorbed > most_outliers(default_max_group(samples)):
+        doubt = f"The PCs take up most of what {absorbed:,} samples could add to a scan"
 
     largest = min(NAMED_SIZES * default_max_group(samples), samples / 10)
     vectors = spectrum.vectors[:, :structure] * significance.real
