@@ -89,7 +89,7 @@ def assess(
         excess = excess_norms(spectrum, removed)
         values = shared_eigenvalues(spectrum, excess, most)
         tops = _draws(flips, spectrum, removed, excess, float(values[removed:].max()))
-        ceiling = threshold = _threshold(tops)
+        threshold = _threshold(tops)
         # An eigenvalue is approached from below, so one that nearly passes is worth more passes.
         if 1 - LEAST_MARGIN / 2 < values[removed] / threshold <= 1:
             spectrum = solver.leading(removed + 1, LEAST_MARGIN / 10, resolved=False)
@@ -97,6 +97,9 @@ def assess(
         if np.any((values <= threshold) & (spectrum.eigenvalues[:most] > threshold)):
             spectrum = all_above(solver, threshold, removed, most, LEAST_MARGIN)
             values = shared_eigenvalues(spectrum, excess, most)
+        # An axis can fall short of its expected eigenvalue as far as chance can exceed its own.
+        unseen = threshold + max(min(values[removed:].max(), threshold) - tops.mean(), 0)
+        ceiling = unseen if removed == structure else min(ceiling, unseen)
         if removed == structure:
             chance, spared = (float(tops.mean()), float(tops.std(ddof=1))), excess
         passed = np.trim_zeros(values[removed:] > threshold, "b").tolist()
@@ -116,8 +119,6 @@ def assess(
         ):
             removed += steps
         else:
-            # An axis can fall short of its expected eigenvalue as far as chance can exceed its own.
-            ceiling += max(values[removed:].max() - tops.mean(), 0)
             break
     exhausted = 0 < len(real) == most
     return Significance(
