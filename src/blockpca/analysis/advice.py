@@ -46,7 +46,7 @@ def advise(last: Round, names: Strings, *, relatives_stay: bool) -> Advice:
     unevenness = spectrum.remainder(structure)[1]
     bound = 1 + CONFOUNDED_SHARE * significance.strongest_hidden(spectrum)
     variants = int(last.fit.layout.used.sum())
-    absorbed = int(np.sum(np.sum(spectrum.vectors[:, :structure] ** 2, axis=1) > MAJORITY))
+    absorbed = int(np.sum(spectrum.leverage(structure) > MAJORITY))
     doubt = ""
     if significance.exhausted:
         doubt = f"The structure goes on past PC{structure}"

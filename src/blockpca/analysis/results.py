@@ -46,7 +46,7 @@ class ComponentResults:
 
 @dataclass(frozen=True)
 class Advice:
-    pcs: int  # to use as covariates: through the last real one
+    pcs: int  # to use as covariates: enough to hold every real axis
     inflation_bound: float  # of a scan, from structure too weak to show
     doubt: str  # why PCs may not suffice, or ""
     small_groups: list[str]  # distinct ones that stay, each with its PC

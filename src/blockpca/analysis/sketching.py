@@ -91,7 +91,7 @@ def with_sketch(
     drawn = drawn_from(np.flatnonzero(distinct), REFERENCE_SAMPLES)
 
     het_deficit = het_deficits(planes, np.flatnonzero(distinct))
-    reference, no_family = without_small_families(
+    reference, populations = without_small_families(
         store, variants, planes[drawn], drawn, call_rate=chosen.call_rate, het_deficit=het_deficit
     )
     with TemporaryDirectory(dir=scratch) as folder:
@@ -104,7 +104,8 @@ def with_sketch(
 
     residuals = _Residuals.of(planes, scores, loadings, reference)
     families = _from_families(residuals, scores[reference], reference)
-    families &= np.sum(scores[reference & no_family] ** 2, axis=0) < MAJORITY * reference.sum()
+    # The PC of a population that only seemed to be a family stays.
+    families &= np.sum(scores[reference & populations] ** 2, axis=0) < MAJORITY * reference.sum()
     if families.any():
         scores, loadings = scores[:, ~families], loadings[~families]
         residuals = _Residuals.of(planes, scores, loadings, reference)

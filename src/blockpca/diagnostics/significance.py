@@ -37,7 +37,7 @@ FEW_SOURCES = 5
 
 @dataclass(frozen=True)
 class Significance:
-    real: Mask  # (structure,) whether each PC passed. A locus or a sample may make one in between
+    real: Mask  # (structure,) whether each PC passed. A locus or a sample may make the others
     p_values: Floats  # (structure,) each against the draws that judged it
     chance: tuple[float, float]  # mean and standard deviation of the draws after those PCs
     excess: Floats  # (n,) of squared norm, which those draws were spared
@@ -46,7 +46,7 @@ class Significance:
 
     @property
     def structure(self) -> int:
-        """The number of leading PCs, through the last real one."""
+        """The number of leading PCs that it takes to hold every real axis."""
         return len(self.real)
 
     def p_values_of(self, spectrum: Spectrum, components: int) -> Floats:
@@ -62,9 +62,9 @@ class Significance:
         add to u hides an axis too, but does not lift its eigenvalue.
         """
         mean, unevenness = spectrum.remainder(self.structure)
-        mean, real = mean or math.inf, slice(self.structure)
-        left = spectrum.squared_norms - spectrum.explained(real)
-        unequal = np.var(left / mean + np.sum(spectrum.vectors[:, real] ** 2, axis=1))
+        mean = mean or math.inf
+        left = spectrum.squared_norms - spectrum.explained(slice(self.structure))
+        unequal = np.var(left / mean + spectrum.leverage(self.structure))
         lifting = math.sqrt(max(unevenness**2 - unequal, 0))
         half = max((self.ceiling / mean - 1 - lifting**2) / 2, lifting)
         return max(half + math.sqrt(half**2 - lifting**2), unevenness)

@@ -38,6 +38,10 @@ class Spectrum:
         """What some PCs make of each sample's squared norm (n,)."""
         return np.asarray(self.vectors[:, components] ** 2 @ self.eigenvalues[components])
 
+    def leverage(self, components: int) -> Floats:
+        """The share (n,) of each sample's own direction that the leading PCs take up."""
+        return np.asarray(np.sum(self.vectors[:, :components] ** 2, axis=1))
+
     def remainder(self, skipped: int) -> tuple[float, float]:
         """The mean of all but the first eigenvalues, and their standard deviation over it.
 

@@ -47,13 +47,15 @@ def without_small_families(
     scale = np.minimum(deficit[a] * counts.first_hets, deficit[b] * counts.second_hets).clip(1)
     king = np.full((len(samples),) * 2, -np.inf)
     king[a, b] = king[b, a] = 0.5 - counts.distance / (4 * scale)
+    ranked = np.sort(king)
     # Polyploids, paralogs and crosses raise KING's value for all of a sample's neighbours.
-    neighbour = np.median(np.sort(king)[:, -min(ENOUGH_SAMPLES, -(-len(samples) // 3))])
+    neighbour = np.median(ranked[:, -min(ENOUGH_SAMPLES, -(-len(samples) // 3))])
     usual = max(neighbour - (1 - 2 * neighbour) * NOISE / np.sqrt(np.median(scale)), 0)
+    # Kinship is then measured over what is left between that value and 1/2.
     close = king[a, b] >= min(usual + (1 - 2 * usual) * THIRD_DEGREE, COPY)
     # A few hybrids or polyploids have a high value too, but are no less diverse than the cohort.
     # Their own families stand out from what the others of their kind have.
-    kind = np.sort(king)[:, -min(UNRELATED_RANK, len(samples))].clip(0)
+    kind = ranked[:, -min(UNRELATED_RANK, len(samples))].clip(0)
     close &= (counts.diversity < np.median(rates[:, samples].mean(axis=0))) | (
         king[a, b] >= np.maximum(kind[a], kind[b]) + SECOND_DEGREE
     )
@@ -65,8 +67,8 @@ def without_small_families(
         PairCounts(*(column[close] for column in counts)),
         threshold=THIRD_DEGREE,
     )
-    no_family = false_families(store, variants, pairs, chosen)
-    pairs = pairs.not_among(no_family)
+    populations = false_families(store, variants, pairs, chosen)
+    pairs = pairs.not_among(populations)
     few = np.bincount(np.r_[pairs.first, pairs.second], minlength=store.samples) < ENOUGH_SAMPLES
     unrelated = independent_set(pairs.only(few[pairs.first] | few[pairs.second]), chosen, call_rate)
-    return unrelated if unrelated.sum() >= MIN_SAMPLES else chosen, no_family
+    return unrelated if unrelated.sum() >= MIN_SAMPLES else chosen, populations
