@@ -8,10 +8,12 @@ from pedigrees import Breeder
 from blockpca.selection.false_families import hets_between
 
 
-def tetraploids(breeder, frequency, count):
-    """Called as diploids."""
-    copies = breeder.random.binomial(4, frequency[:, None], (len(frequency), count))
+def called_as_diploid(copies):
     return (copies > 0).astype(np.int8) + (copies == 4)
+
+
+def tetraploids(breeder, frequency, count):
+    return called_as_diploid(breeder.random.binomial(4, frequency, (count, len(frequency))).T)
 
 
 def diploids(breeder, frequency, count):
@@ -44,8 +46,7 @@ def test_among_tetraploids_siblings_leave_and_a_drifted_population_stays():
     breeder = Breeder(6000)
     founders = breeder.random.random((200, 4, 6000)) < breeder.frequency
     gametes = breeder.random.permuted(np.tile(founders[:2], (8, 1, 1, 1)), axis=2)[:, :, :2]
-    copies = np.r_[founders.sum(axis=1), gametes.sum(axis=(1, 2))].T
-    calls = (copies > 0).astype(np.int8) + (copies == 4)
+    calls = called_as_diploid(np.r_[founders.sum(axis=1), gametes.sum(axis=(1, 2))].T)
     run = analyse(np.c_[calls, tetraploids(breeder, breeder.drifted(0.3), 20)])
     assert run.having("related") == list(range(200, 208))
 

@@ -103,9 +103,7 @@ def with_sketch(
     scores *= held[:, None]
 
     residuals = _Residuals.of(planes, scores, loadings, reference)
-    families = _from_families(residuals, scores[reference], reference)
-    # The PC of a population that only seemed to be a family stays.
-    families &= np.sum(scores[reference & populations] ** 2, axis=0) < MAJORITY * reference.sum()
+    families = _from_families(residuals, scores[reference], reference, populations)
     if families.any():
         scores, loadings = scores[:, ~families], loadings[~families]
         residuals = _Residuals.of(planes, scores, loadings, reference)
@@ -140,10 +138,12 @@ def with_sketch(
     )
 
 
-def _from_families(residuals: _Residuals, scores: Floats, reference: Mask) -> Mask:
+def _from_families(
+    residuals: _Residuals, scores: Floats, reference: Mask, populations: Mask
+) -> Mask:
     """The PCs that small families made. A population's PC brings its members' variance down to
     their heterozygosity, and a family's takes it below. So does that of hybrids or polyploids, but
-    they are no less diverse than the cohort.
+    they are no less diverse than the cohort, or are known to be `populations`.
     """
     hets, variance = residuals.heterozygosity[reference], residuals.variance[reference]
     diversity = hets + variance
@@ -153,6 +153,7 @@ def _from_families(residuals: _Residuals, scores: Floats, reference: Mask) -> Ma
     taken = np.sum(weights * (scores * residuals.effects) ** 2, axis=0)
     narrow = carriers < min(ENOUGH_SAMPLES, len(scores) / 2)
     narrow &= diversity @ weights < np.median(diversity)
+    narrow &= populations[reference] @ weights < MAJORITY
     return np.asarray(narrow & ((hets - variance) @ weights > MAJORITY * taken))
 
 

@@ -39,15 +39,16 @@ def all_above(
     return spectrum
 
 
-def spills_over(
-    spectrum: Spectrum, excess: Floats, above: slice, passed: int, threshold: float
-) -> bool:
-    """Whether the PCs `above` the threshold hold a real axis that the first `passed` do not.
+def passing(spectrum: Spectrum, excess: Floats, threshold: float, tested: slice) -> list[bool]:
+    """Whether each `tested` PC passes, as far as it takes to hold every real axis.
 
     An axis as strong as some samples' excess is mixed into all of their PCs, and no one of those
     may pass. Taking the excess off within their span brings it out again.
     """
+    above = np.flatnonzero(spectrum.eigenvalues[tested] > threshold) + tested.start
     vectors = spectrum.vectors[:, above]
     scatter = np.diag(spectrum.eigenvalues[above]) - vectors.T @ (excess[:, None] * vectors)
-    values, axes = np.linalg.eigh(scatter)
-    return bool(np.any(np.sum(axes[passed:, values > threshold] ** 2, axis=0) > MOST_SPILLED))
+    passed, (values, axes) = np.diag(scatter) > threshold, np.linalg.eigh(scatter)
+    enough = len(np.trim_zeros(passed, "b"))
+    spilled = np.sum(axes[enough:, values > threshold] ** 2, axis=0)
+    return list(map(bool, passed if np.any(spilled > MOST_SPILLED) else passed[:enough]))

@@ -11,8 +11,8 @@ import numpy as np
 from blockpca.diagnostics.excess_variance import (
     all_above,
     excess_norms,
+    passing,
     shared_eigenvalues,
-    spills_over,
 )
 from blockpca.diagnostics.sign_flips import SignFlips
 from blockpca.genotypes.packed import PackedMatrix
@@ -99,14 +99,10 @@ def assess(
             values = shared_eigenvalues(spectrum, excess, most)
         # An axis can fall short of its expected eigenvalue as far as chance can exceed its own.
         unseen = threshold + max(min(values[removed:].max(), threshold) - tops.mean(), 0)
-        ceiling = unseen if removed == structure else min(ceiling, unseen)
         if removed == structure:
-            chance, spared = (float(tops.mean()), float(tops.std(ddof=1))), excess
-        passed = np.trim_zeros(values[removed:] > threshold, "b").tolist()
-        above = slice(removed, np.sum(spectrum.eigenvalues[:most] > threshold))
-        if spills_over(spectrum, excess, above, len(passed), threshold):
-            passed = (values[above] > threshold).tolist()
-        if passed:
+            chance, spared, ceiling = (float(tops.mean()), float(tops.std(ddof=1))), excess, unseen
+        ceiling = min(ceiling, unseen)
+        if passed := passing(spectrum, excess, threshold, slice(removed, most)):
             real += [False] * (removed - structure) + passed
             p_values += [_p_value(value, *chance) for value in values[structure:removed]]
             p_values += [

@@ -38,7 +38,7 @@ def without_false_families(store: Store, variants: Integers, pairs: Pairs, cohor
 
 def false_families(store: Store, variants: Integers, pairs: Pairs, cohort: Mask) -> Mask:
     """The samples (n,) in groups that `pairs` make relatives, but that may be populations."""
-    relatives = Relatives.of(pairs.only(~pairs.duplicate), store.samples)
+    relatives = Relatives.of(pairs, ~pairs.duplicate, store.samples)
     groups, found = _mutual_relatives(relatives), np.zeros(store.samples, np.bool_)
     if not groups:
         return found
@@ -46,18 +46,19 @@ def false_families(store: Store, variants: Integers, pairs: Pairs, cohort: Mask)
     planes, involved, _ = planes_of(store, variants, np.concatenate([references, *groups]))
     rows = np.zeros(store.samples, np.int64)
     rows[involved] = np.arange(len(involved))
-    hets, distances = _rates(planes, rows[references], rows[references])
+
+    def rates(samples: Integers) -> tuple[Floats, Floats]:
+        return _rates(planes, rows[samples], rows[references])
 
     def strangers(group: Integers) -> Mask:
         return ~np.isin(references, np.concatenate([group, *map(relatives, group)]))
 
+    hets, distances = rates(references)
     unrelated = np.array(list(map(strangers, references[:, None])))
     remoteness = distances.mean(axis=1)
 
-    def departure(group: Integers) -> Floats:
-        """In heterozygosity, and in distance from strangers, from the most similar of those."""
-        others = strangers(group)
-        own_hets, apart = _rates(planes, rows[group], rows[references])
+    def departure(others: Mask, own_hets: Floats, apart: Floats) -> Floats:
+        """In heterozygosity, and in distance from the `others`, from the most similar of those."""
         nearest = np.lexsort((apart.mean(axis=0) - remoteness, ~others))[:NEIGHBOURS]
         own = own_hets, _mean(apart, others)
         usual = hets[nearest], _mean(distances[nearest], unrelated[nearest] & others)
@@ -68,13 +69,14 @@ def false_families(store: Store, variants: Integers, pairs: Pairs, cohort: Mask)
         shares = hets_between(unpacked(planes[rows[group]]))
         return bool(np.quantile(shares, 0.25) > MOST_HETS_BETWEEN)
 
-    probes = drawn_from(references, PROBES)
-    spread = deviation(np.array(list(map(departure, probes[:, None]))), axis=0).clip(1e-9)
+    probes = drawn_from(np.arange(len(references)), PROBES)
+    ordinary = [departure(unrelated[probe], hets[[probe]], distances[[probe]]) for probe in probes]
+    spread = deviation(np.array(ordinary), axis=0).clip(1e-9)
     # Drift can bring polyploids to just the heterozygosity and variance of diploids.
-    diploid_cohort = not polyploid(probes)
+    diploid_cohort = not polyploid(references[probes])
     for group in groups:
-        unusual = np.linalg.norm(departure(group) / spread) > MOST_DEVIATIONS
-        if unusual or (diploid_cohort and polyploid(group)):
+        deviates = departure(strangers(group), *rates(group)) / spread
+        if np.linalg.norm(deviates) > MOST_DEVIATIONS or (diploid_cohort and polyploid(group)):
             kin, links = np.unique(np.concatenate(list(map(relatives, group))), return_counts=True)
             found[kin[2 * links >= len(group)]] = True
     return found

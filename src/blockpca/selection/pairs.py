@@ -54,10 +54,11 @@ class Relatives:
     listed: Integers
 
     @classmethod
-    def of(cls, pairs: Pairs, samples: int) -> "Relatives":
-        ends = np.r_[pairs.first, pairs.second]
+    def of(cls, pairs: Pairs, chosen: Mask, samples: int) -> "Relatives":
+        first, second = pairs.first[chosen], pairs.second[chosen]
+        ends = np.r_[first, second]
         count = np.bincount(ends, minlength=samples)
-        listed = np.r_[pairs.second, pairs.first][np.argsort(ends, kind="stable")]
+        listed = np.r_[second, first][np.argsort(ends, kind="stable")]
         return cls(count, count.cumsum(), listed)
 
     def __call__(self, sample: int) -> Integers:

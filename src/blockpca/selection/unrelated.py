@@ -140,8 +140,8 @@ def independent_set(
     A parent has fewer relatives than its child. Ties go to the higher merit, then to the
     earlier sample.
     """
-    present = pairs.only(candidates[pairs.first] & candidates[pairs.second])
-    relatives = Relatives.of(present, len(candidates))
+    present = candidates[pairs.first] & candidates[pairs.second]
+    relatives = Relatives.of(pairs, present, len(candidates))
     degree = relatives.count.copy()
     in_fit, undecided = candidates.copy(), degree > 0
 

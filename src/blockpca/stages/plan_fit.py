@@ -45,7 +45,7 @@ def run(
     status[variants] = VariantStatus.USED
     require_variants(status)
     related = join_pairs([records.load(path, Pairs) for path in pairs] or [no_pairs()])
-    if pairs:
+    if len(related.first):
         store, sketch = saved_store(cohort), records.load(selection, Sketch, "sketch")
         related = without_false_families(store, sketch.variants, related, chosen.samples)
     preferred = _priority(cohort, phenotypes) if phenotypes and len(related.first) else 0
