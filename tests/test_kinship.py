@@ -188,11 +188,27 @@ def test_inbred_lines_count_only_as_copies(tmp_path):
     assert any("only nearly identical" in note for note in run.notes)
 
 
-def test_hybrids_of_a_panels_own_lines_are_no_mixed_dna():
+@pytest.mark.parametrize("pools", [1, 2])
+def test_hybrids_of_a_panels_own_lines_are_no_mixed_dna(pools):
     breeder = Breeder(9000)
-    lines = [breeder.line(breeder.founder()) for _ in range(200)]
+    frequencies = [breeder.drifted(0.1) for _ in range(pools)]
+    lines = [breeder.line(breeder.founder(frequencies[i % pools])) for i in range(200)]
     hybrids = [breeder.child(lines[2 * i], lines[2 * i + 1]) for i in range(8)]
     assert not analyse(breeder.typed([*lines, *hybrids])).having("excess_heterozygosity")
+
+
+@pytest.mark.parametrize("mixtures", [0, 3])
+def test_f1s_beside_their_composite_stay_and_mixed_dna_goes(mixtures):
+    breeder = Breeder(6000)
+    sires, dams = breeder.drifted(0.25), breeder.drifted(0.25)
+    composite = [breeder.founder((sires + dams) / 2) for _ in range(250)]
+    f1s = [breeder.child(breeder.founder(sires), breeder.founder(dams)) for _ in range(20)]
+    calls = breeder.typed([*composite, *f1s])
+    for sample in range(mixtures):
+        calls[calls[:, sample] != breeder.founder().sum(axis=0), sample] = 1
+    run = analyse(calls)
+    assert run.having("excess_heterozygosity") == list(range(mixtures))
+    assert set(run.samples.status[250:]) == {"ok"}
 
 
 def test_lines_with_shared_parents_get_no_note_on_ploidy():

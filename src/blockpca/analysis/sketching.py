@@ -129,6 +129,7 @@ def with_sketch(
             rates=sketch.heterozygosity[tested],
             diversity=(sketch.heterozygosity + sketch.variance)[tested] / 2,
             scores=scores[tested],
+            frequency=loadings[0] / 2,
             relatedness=sketch.relatedness,
         )
         status[passed & np.isin(original, tested[flagged])] = SampleStatus.EXCESS_HETEROZYGOSITY

@@ -8,7 +8,7 @@ from blockpca.diagnostics.neighbours import find_neighbours
 from blockpca.diagnostics.robust import COHORT_ERROR, MAX_SHARE, deviation, discoveries
 from blockpca.genotypes.packed import PackedMatrix
 from blockpca.selection.kinship_estimate import MOST_HETS
-from blockpca.support.arrays import Floats, Mask
+from blockpca.support.arrays import Floats, Integers, Mask
 from blockpca.support.errors import counted
 
 
@@ -28,6 +28,7 @@ def excess_heterozygosity(
     rates: Floats,
     diversity: Floats,
     scores: Floats,
+    frequency: Floats,
     relatedness: float,
 ) -> tuple[Mask, list[str]]:
     """Who is flagged, and notes, from each sample's heterozygous calls and squared residuals.
@@ -56,6 +57,9 @@ def excess_heterozygosity(
     # A small cluster's own spread is poorly known, and may seem less than any cluster's.
     above = rates > np.median(around, axis=1) + 3 * np.maximum(local, np.median(local))
     flagged = beyond_diploid & above & discoveries((usual - inbreeding) / spread, COHORT_ERROR)
+    hybrids = _hybrids(flagged, rates, diversity, neighbours.nearest, frequency)
+    flagged &= ~hybrids
+    beyond_diploid &= ~hybrids
     if flagged.mean() > MAX_SHARE:
         flagged[:] = False
     if (beyond_diploid & ~flagged).mean() <= MAX_SHARE:
@@ -66,6 +70,23 @@ def excess_heterozygosity(
         "so this test flags none of them. Higher ploidy, collapsed paralogs or a contaminated "
         "batch would explain it, and so would PCs that families or replicates made."
     ]
+
+
+def _hybrids(
+    suspects: Mask, rates: Floats, diversity: Floats, neighbours: Integers, frequency: Floats
+) -> Mask:
+    """The suspects that lack a second DNA's minor alleles, as F1s among their own F2s do.
+
+    Diversity rises with a sample's minor alleles, however they are paired. One sample shows that
+    poorly, so the evidence is pooled.
+    """
+    extra_hets, gain = (own - np.median(own[neighbours], axis=1) for own in (rates, diversity))
+    pq = frequency * (1 - frequency)
+    expected = extra_hets * (pq @ (1 - 4 * pq)) / (pq @ (1 - pq))
+    log_odds = expected * (expected / 2 - gain) / deviation(gain, axis=0).clip(1e-9) ** 2
+    decisive = -np.log(COHORT_ERROR)
+    doubtful = suspects & (log_odds > -decisive)
+    return np.asarray(doubtful & (log_odds[doubtful].sum() > decisive))
 
 
 def heterozygous_shares(calls: PackedMatrix) -> Floats:

@@ -71,7 +71,8 @@ def related_pairs(
     notes = _limit_notes(sketch, usual_hets * len(variants), len(variants), threshold)
     if np.median((sketch.variance - MOST_DEFICIT * sketch.heterozygosity)[members]) > 0:
         notes.append(
-            "Most samples have few heterozygous calls, so only nearly identical pairs are listed."
+            "Most samples have few heterozygous calls. Among those, only nearly identical pairs "
+            "are listed."
         )
     listed = np.bincount(pairs.first, minlength=len(samples))[members[crowded]]
     # A list that is full of near misses has lost no relative.
