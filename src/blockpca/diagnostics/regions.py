@@ -1,15 +1,16 @@
 """Stretches of long-range LD, such as inversions, that take over a PC.
 
 A peak in a PC's loadings names a candidate. Ordinary LD makes peaks too, so it counts only if its
-variants move together far more than those of a typical part of the same genome.
+variants move together beyond what other parts of the same genome make likely.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from blockpca.diagnostics.robust import MAJORITY, MIN_VARIANTS
+from blockpca.diagnostics.robust import MAJORITY, MIN_VARIANTS, NORMAL_PER_MEDIAN_DEVIATION, limit
 from blockpca.diagnostics.significance import FEW_SOURCES
 from blockpca.pca.fit import Fit, Layout
 from blockpca.pca.krylov import COLUMNS, Krylov
@@ -26,12 +27,6 @@ MIN_EFFECTIVE_VARIANTS = 2.5
 MAX_SCATTERED = 0.1
 WINDOWS = 22
 WINDOW_PASSES = 4
-# A region's top eigenvalue over the median window's: as they are, and above the edge of the noise.
-MIN_RATIO = 1.5
-MIN_SPIKE_RATIO = 2.2
-# The median of a few windows is a poor guide.
-FEW_WINDOWS = 16
-MIN_SPIKE_RATIO_IF_FEW = 3.0
 # Of all columns, earlier rounds included. Past this, LD is the nature of the cohort.
 MAX_DROPPED = 0.25
 
@@ -154,24 +149,21 @@ def _long_range(fit: Fit, genome: Genome, squares: Floats) -> list[Peak]:
     candidates = [_peaks(genome, row, component) for component, row in enumerate(squares)]
     # Ancestry makes variants move together everywhere, so PCs without a peak are taken out.
     even = [component for component, peaks in enumerate(candidates) if not peaks]
-    samples, variants = fit.matrix.shape[0], len(genome.columns)
-    variance = (fit.spectrum.total - fit.spectrum.eigenvalues[even].sum()) / (samples * variants)
+    ancestry, variants = fit.spectrum.vectors[:, even], len(genome.columns)
 
-    def strength(columns: Integers) -> tuple[float, float]:
-        top = _top_eigenvalue(fit.matrix, columns, fit.spectrum.vectors[:, even])
-        return top, top - variance * (samples**0.5 + len(columns) ** 0.5) ** 2
+    def strength(columns: Integers) -> float:
+        return math.log(max(_top_eigenvalue(fit.matrix, columns, ancestry), 1e-9))
 
     @cache
-    def typical(windows: int) -> Floats:
+    def ordinary_limit(windows: int) -> float:
         parts = np.array_split(np.sort(genome.columns), windows)
-        return np.median([strength(part) for part in parts], axis=0)
+        # The spread is that of the weaker half, since many windows may hold an inversion.
+        low, usual = np.quantile(list(map(strength, parts)), [0.25, 0.5])
+        return float(usual + limit(windows) * NORMAL_PER_MEDIAN_DEVIATION * (usual - low))
 
     def stands_out(peak: Peak) -> bool:
         windows = min(WINDOWS, variants // (peak.stop - peak.start))
-        top, spike = strength(genome.columns[peak.start : peak.stop])
-        usual_top, usual_spike = typical(windows)
-        ratio = MIN_SPIKE_RATIO if windows >= FEW_WINDOWS else MIN_SPIKE_RATIO_IF_FEW
-        return bool(top >= MIN_RATIO * usual_top and spike >= max(ratio * usual_spike, 0))
+        return strength(genome.columns[peak.start : peak.stop]) > ordinary_limit(windows)
 
     found = []
     for peaks in candidates:
