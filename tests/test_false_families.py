@@ -1,11 +1,11 @@
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 import pytest
 from analyses import analyse
 from pedigrees import Breeder
 
-from blockpca.selection.false_families import hets_between
+from blockpca.selection.mendel import agreement, hets_between
 
 
 def called_as_diploid(copies):
@@ -29,6 +29,27 @@ def test_hets_between_equals_a_plain_count():
             for third in np.setdiff1d(called, [a, b]) if abs(site[a] - site[b]) == 2 else []:
                 between[third].append(site[third] == 1)
     assert hets_between(calls) == pytest.approx(list(map(np.mean, between)))
+
+
+def test_agreement_equals_a_plain_count():
+    calls = np.random.default_rng(0).choice(4, (8, 100), p=[0.35, 0.3, 0.25, 0.1])
+    products = []
+    for site in calls.T[(calls == 1).any(axis=0)]:
+        for opposite in product(np.flatnonzero(site == 0), np.flatnonzero(site == 2)):
+            rest = np.delete(site, opposite)
+            products += [1 if a == b else -1 for a, b in combinations(rest[rest < 3] == 1, 2)]
+    assert agreement(calls)[0] == pytest.approx(np.mean(products))
+
+
+@pytest.mark.parametrize(("classes", "size", "fst"), [(1, 20, 0.2), (2, 16, 0.35), (3, 28, 0.3)])
+def test_f1s_of_absent_breeds_stay(classes, size, fst):
+    breeder = Breeder(6000)
+    samples = [breeder.founder() for _ in range(200)]
+    for _ in range(classes):
+        breeds = breeder.drifted(fst), breeder.drifted(fst)
+        samples += [breeder.child(*map(breeder.founder, breeds)) for _ in range(size)]
+    run = analyse(breeder.typed(samples, errors=0.002, missing=0.02))
+    assert set(run.samples.status) == {"ok"} and run.advice.pcs == classes
 
 
 @pytest.mark.parametrize(

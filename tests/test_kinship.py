@@ -232,13 +232,13 @@ def test_half_siblings_in_a_small_cohort_are_found_although_they_make_a_pc():
     assert found > 0.7 * 6 * 45
 
 
-def test_crossbreds_of_absent_breeds_are_kept_for_a_mixed_model():
+def test_crossbreds_of_absent_breeds_stay_beside_other_breeds():
     breeder = Breeder(8000)
     sires, dams = breeder.drifted(0.3), breeder.drifted(0.3)
     crossbreds = [breeder.child(breeder.founder(sires), breeder.founder(dams)) for _ in range(20)]
     breeds = [breeder.drifted(0.3) for _ in range(4)]
     run = analyse(breeder.typed([*crossbreds, *map(breeder.founder, breeds * 50)]))
-    assert np.isin(run.samples.status[:20], ["ok", "related"]).sum() >= 15
+    assert set(run.samples.status) == {"ok"}
 
 
 def test_the_children_of_a_few_hybrids_are_relatives_and_no_foreign_pairs():

@@ -1,7 +1,8 @@
 """Telling a drifted population with excess heterozygous calls from a family.
 
-Pair by pair the two look the same: higher ploidy, paralogs or poor calls raise KING's value as
-shared parents do. But one by one, relatives are ordinary members of their population.
+Pair by pair the two look the same: crossbreeding, higher ploidy, paralogs or poor calls raise
+KING's value as shared parents do. But relatives follow Mendel's laws, and one by one they are
+ordinary members of their population.
 """
 
 from dataclasses import replace
@@ -11,6 +12,7 @@ import numpy as np
 from blockpca.diagnostics.robust import deviation
 from blockpca.genotypes.store import Store
 from blockpca.selection.differentiation import drawn_from
+from blockpca.selection.mendel import polyploid, without_common_parent
 from blockpca.selection.pairs import Pairs, Relatives
 from blockpca.selection.sample_planes import count_pairs, planes_of, unpacked
 from blockpca.support.arrays import Floats, Integers, Mask
@@ -20,9 +22,6 @@ LEAST_MEMBERS, MOST_MEMBERS = 6, 16
 REFERENCES, PROBES, NEIGHBOURS = 512, 128, 10
 # Of heterozygosity and variance together. Real families of mice, sheep and potatoes reach 3.
 MOST_DEVIATIONS = 4.0
-# Where two siblings are opposite homozygotes, a third is heterozygous half the time. Among
-# polyploids it is over 0.7.
-MOST_HETS_BETWEEN = 0.65
 
 
 def without_false_families(store: Store, variants: Integers, pairs: Pairs, cohort: Mask) -> Pairs:
@@ -30,8 +29,8 @@ def without_false_families(store: Store, variants: Integers, pairs: Pairs, cohor
     found = false_families(store, variants, pairs, cohort)
     note = (
         f"{found.sum():,} samples are in groups as alike as relatives, whose calls are unlike "
-        "everyone else's. They stay as populations, and their pairs are not listed. Higher ploidy, "
-        "paralogs or poor calls would explain it, and so would a family of another ancestry."
+        "a family's. They stay as populations, and their pairs are not listed. Crossbreds, higher "
+        "ploidy, paralogs or poor calls would explain it, as would a family of another ancestry."
     )
     return replace(pairs.not_among(found), notes=pairs.notes + [note] * bool(found.any()))
 
@@ -64,19 +63,16 @@ def false_families(store: Store, variants: Integers, pairs: Pairs, cohort: Mask)
         usual = hets[nearest], _mean(distances[nearest], unrelated[nearest] & others)
         return np.asarray(np.median(own, axis=1) - np.median(usual, axis=1))
 
-    def polyploid(group: Integers) -> bool:
-        # The middle generation of a pedigree is often heterozygous there, but the others are not.
-        shares = hets_between(unpacked(planes[rows[group]]))
-        return bool(np.quantile(shares, 0.25) > MOST_HETS_BETWEEN)
-
     probes = drawn_from(np.arange(len(references)), PROBES)
     ordinary = [departure(unrelated[probe], hets[[probe]], distances[[probe]]) for probe in probes]
     spread = deviation(np.array(ordinary), axis=0).clip(1e-9)
     # Drift can bring polyploids to just the heterozygosity and variance of diploids.
-    diploid_cohort = not polyploid(references[probes])
+    diploid_cohort = not polyploid(unpacked(planes[rows[references[probes]]]))
     for group in groups:
         deviates = departure(strangers(group), *rates(group)) / spread
-        if np.linalg.norm(deviates) > MOST_DEVIATIONS or (diploid_cohort and polyploid(group)):
+        calls = unpacked(planes[rows[group]])
+        no_siblings = diploid_cohort and (polyploid(calls) or without_common_parent(calls))
+        if no_siblings or np.linalg.norm(deviates) > MOST_DEVIATIONS:
             kin, links = np.unique(np.concatenate(list(map(relatives, group))), return_counts=True)
             found[kin[2 * links >= len(group)]] = True
     return found
@@ -107,10 +103,3 @@ def _mutual_relatives(relatives: Relatives) -> list[Integers]:
             groups.append(np.array(members))
             free[members] = False
     return groups
-
-
-def hets_between(calls: Integers) -> Floats:
-    """How often each member is heterozygous where two others are opposite homozygotes."""
-    low, het, high = (calls == dosage for dosage in range(3))
-    opposite = (low.sum(axis=0) - low) * (high.sum(axis=0) - high) * (low | het | high)
-    return np.asarray(np.sum(opposite * het, axis=1) / np.maximum(opposite.sum(axis=1), 1))

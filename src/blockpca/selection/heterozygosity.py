@@ -55,7 +55,8 @@ def excess_heterozygosity(
     around = np.maximum(rates, diversity)[neighbours.nearest]
     local = deviation(around, axis=1)[neighbours.nearest].mean(axis=1)
     # A small cluster's own spread is poorly known, and may seem less than any cluster's.
-    above = rates > np.median(around, axis=1) + 3 * np.maximum(local, np.median(local))
+    local = local.clip(max(float(np.median(local)), 1e-9))
+    above = discoveries((rates - np.median(around, axis=1)) / local, COHORT_ERROR)
     flagged = beyond_diploid & above & discoveries((usual - inbreeding) / spread, COHORT_ERROR)
     hybrids = _hybrids(flagged, rates, diversity, neighbours.nearest, frequency)
     flagged &= ~hybrids
