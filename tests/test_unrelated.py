@@ -79,8 +79,15 @@ def test_replicates_leave_however_many_they_are(between, notes):
 
 def test_a_family_stays_when_too_few_would_be_left():
     unrelated = unrelated_of(pairs_of(siblings(0, 20, 0.125) | {(0, 1): 0.5}), 20)
-    assert np.flatnonzero(~unrelated.in_fit).tolist() == [1] and unrelated.relatives_stay
+    assert np.flatnonzero(~unrelated.in_fit).tolist() == [1] and unrelated.mostly_related
     assert "only 1 of 19 samples, so only duplicates" in unrelated.notes[0]
+
+
+@pytest.mark.parametrize(("size", "mostly"), [(2, False), (3, True)])
+def test_a_cohort_is_mostly_related_if_under_half_of_it_stays(size, mostly):
+    pairs = {pair: 0.25 for start in range(0, 120, size) for pair in siblings(start, size)}
+    unrelated = unrelated_of(pairs_of(pairs), 120)
+    assert unrelated.in_fit.sum() == 120 // size and unrelated.mostly_related == mostly
 
 
 @pytest.mark.parametrize("study", ["trio", "siblings", "f2", "ril"])

@@ -22,7 +22,7 @@ NAMED_GROUPS = 10
 
 _MEANINGS = {
     "missingness": "missing calls, not ancestry: look for a batch effect",
-    "region": "a small part of the genome: as a covariate, such a PC can hide true hits there",
+    "region": "only a part of the genome: as a covariate, such a PC can hide true hits there",
     "few_variants": (
         "a few scattered variants, such as flipped strands, sex-linked loci or a small isolate's "
         "founder alleles: leave those in covariates/suspect_variants.txt out of the GWAS"
@@ -33,13 +33,12 @@ _LOSS_HINTS = {
         " Mutations within a clonal lineage cannot be told from miscalls. To keep such isolates, "
         "set `kinship.enabled=false`."
     ),
-    "related": " A mixed model can keep them, with covariates/keep_mixed_model.txt.",
     "low_maf": " That is usual for sequence data.",
     "ld_pruned": " That is usual for dense data, and for crosses.",
 }
 
 
-def advise(last: Round, names: Strings, *, relatives_stay: bool) -> Advice:
+def advise(last: Round, names: Strings, *, mostly_related: bool) -> Advice:
     """`names` are those of the fitted samples."""
     spectrum, significance = last.fit.spectrum, last.significance
     structure, samples = significance.structure, len(names)
@@ -50,7 +49,7 @@ def advise(last: Round, names: Strings, *, relatives_stay: bool) -> Advice:
     doubt = ""
     if significance.exhausted:
         doubt = f"The structure goes on past PC{structure}"
-    elif relatives_stay:
+    elif mostly_related:
         doubt = "Most samples are related"
     elif unevenness >= MOST_UNEVENNESS and unevenness**2 > 2 * samples / variants:
         doubt = "Relatedness, linkage or uneven diversity leaves large eigenvalues after the PCs"

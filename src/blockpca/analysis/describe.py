@@ -56,7 +56,7 @@ def run(
     last, shown = reported.last.source, len(reported.verdicts.verdict)
     pcs = reported.last.placed(planned)
     table, sample_status = _samples(everyone, chosen, planned, reported, findings, pcs[:, :shown])
-    advice = advise(last, table.name[table.in_fit], relatives_stay=planned.unrelated.relatives_stay)
+    advice = advise(last, table.name[table.in_fit], mostly_related=planned.unrelated.mostly_related)
     components = _components(reported)
     variant_counts, sample_counts = (
         count_statuses(status, VariantStatus),

@@ -32,7 +32,7 @@ class Unrelated:
     in_fit: Mask  # (n,)
     original: Integers  # (n,) the sample itself, or the one that it is a duplicate of
     notes: list[str]  # sentences for the summary, those of the pairs included
-    relatives_stay: bool
+    mostly_related: bool  # whether the relatives stay or not
 
     @property
     def duplicate(self) -> Mask:
@@ -59,18 +59,17 @@ def choose_unrelated(
         original[original == gone] = closest
     if distinct.sum() < MIN_SAMPLES:
         note = "Nearly all samples are duplicates of each other, so they stay in the fit."
-        return Unrelated(candidates, everyone, [*pairs.notes, note], relatives_stay=True)
+        return Unrelated(candidates, everyone, [*pairs.notes, note], mostly_related=True)
     unrelated, total = independent_set(pairs, distinct, merit, priority), int(distinct.sum())
-    if unrelated.sum() >= max(
-        min(total / 2, max(ENOUGH_SAMPLES, ENOUGH_SHARE * total)), MIN_SAMPLES
-    ):
-        return Unrelated(unrelated, original, pairs.notes, relatives_stay=False)
+    left = int(unrelated.sum())
+    if left >= max(min(total / 2, max(ENOUGH_SAMPLES, ENOUGH_SHARE * total)), MIN_SAMPLES):
+        return Unrelated(unrelated, original, pairs.notes, mostly_related=2 * left < total)
     note = (
-        f"A fit without relatives would hold only {unrelated.sum():,} of "
+        f"A fit without relatives would hold only {left:,} of "
         f"{counted(total, 'sample')}, so only duplicates leave it. "
         "The PCs may show families as well as ancestry."
     )
-    return Unrelated(distinct, original, [*pairs.notes, note], relatives_stay=True)
+    return Unrelated(distinct, original, [*pairs.notes, note], mostly_related=True)
 
 
 def without_pairs_of_copies(pairs: Pairs, unrelated: Unrelated) -> Pairs:
