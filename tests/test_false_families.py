@@ -92,6 +92,15 @@ def test_a_drifted_population_with_poor_calls_stays(fault, share):
     assert set(run.samples.status) == {"ok"} and run.advice.pcs == 1
 
 
+@pytest.mark.parametrize(("of_parent", "of_children"), [(15, 1), (1, 3)])
+def test_replicates_make_no_population_of_a_family(of_parent, of_children):
+    breeder = Breeder(8000)
+    others, parent = [breeder.founder() for _ in range(200)], breeder.founder()
+    children = [breeder.child(parent, others[0]) for _ in range(12)]
+    run = analyse(breeder.typed([*others, *[parent] * of_parent, *children * of_children]))
+    assert run.advice.pcs == 0 and len(run.having("related")) == 12
+
+
 @pytest.mark.parametrize("size", [6, 20])
 @pytest.mark.parametrize("full", [True, False])
 def test_diploid_siblings_still_leave(size, full):

@@ -64,6 +64,24 @@ def test_islands_that_agree_across_chromosomes_stay_and_a_lone_inversion_goes():
     assert abs(np.corrcoef(run.advised_pcs[:, 0], np.arange(300) < 150)[0, 1]) > 0.9
 
 
+def test_a_region_stays_if_the_rest_of_the_genome_is_too_weak_to_show_its_population():
+    dosages, chromosome = drifted(270, 30, fst=0.003, variants=8800), np.arange(400)
+    dosages[chromosome] = drifted(270, 30, fst=0.2, variants=400)
+    run = analyse(dosages)
+    assert np.isin(chromosome, run.used).mean() > 0.9 and run.advice.pcs == 1
+    assert abs(np.corrcoef(run.advised_pcs[:, 0], np.arange(300) < 270)[0, 1]) > 0.9
+
+
+@pytest.mark.parametrize("carried", [(0.2, 0.5), (0.1, 0.9)])
+def test_an_inversion_goes_if_its_populations_keep_their_pc_without_it(carried):
+    dosages, random = drifted(150, 150, fst=0.03), np.random.default_rng(0)
+    forms = random.beta(0.5, 0.5, (len(INVERSION), 2))
+    carriers = random.random((2, 300)) < np.repeat(carried, 150)
+    dosages[INVERSION] = random.binomial(1, forms[:, carriers * 1]).sum(axis=1)
+    run = analyse(dosages, {"ld.prune": False})
+    assert np.isin(INVERSION, run.used).mean() < 0.2 and run.advice.pcs == 1
+
+
 @pytest.mark.parametrize("seed", [0, 1])
 def test_ordinary_ld_stays_and_an_inversion_among_it_goes(seed):
     assert find_regions(fit_of(coalescent(seed)), 10) == []

@@ -10,7 +10,8 @@ from blockpca.analysis.fitting import LEAST_COMPONENTS, FitOptions, fit_pca
 from blockpca.analysis.plan import Plan
 from blockpca.diagnostics.outliers import TESTS, default_max_group, find_outliers
 from blockpca.diagnostics.reasons import explain
-from blockpca.diagnostics.regions import Region, find_regions, without_agreeing
+from blockpca.diagnostics.region_structure import marks_population, without_agreeing
+from blockpca.diagnostics.regions import Region, find_regions, inside
 from blockpca.diagnostics.robust import most_outliers
 from blockpca.diagnostics.significance import Significance
 from blockpca.diagnostics.subjects import place_subjects
@@ -86,34 +87,54 @@ def fit_in_rounds(
         )
         return Round(moments, *found)
 
+    def refitted(last: Round, staying: Mask, used: Mask) -> Round:
+        logger.info(f"Fitting again, on {staying.sum():,} samples and {used.sum():,} variants")
+        moments = last.moments
+        if not staying.all():
+            moments = moments - replace(calls, rows=last.rows[~staying]).moments()
+        mean, factor = standardisation(moments, options.scaling)
+        chosen = replace(calls, rows=last.rows[staying], mean=mean, factor=factor * used)
+        return fitted(chosen, moments, last.fit.spectrum.vectors[staying])
+
     first = current = fitted(calls, moments, start)
     findings = Findings(np.full(len(call_rate), np.nan))
     max_group = options.max_group or default_max_group(len(calls.rows))
     region_rounds = outlier_rounds = 0
+    needed = np.zeros(len(planned.layout.used), np.bool_)
     while True:
-        fit, rows, moments = current.fit, current.rows, current.moments
-        used, staying = fit.layout.used.copy(), np.ones(len(rows), np.bool_)
+        fit = current.fit
         # Regions go first and alone: the carriers of a rare inversion are no outliers.
         found = current.regions if options.long_range else []
         regions = without_agreeing(found, fit.spectrum, current.significance.real)
+        regions = [region for region in regions if not needed[region.columns].any()]
         if regions and region_rounds < MAX_REGION_ROUNDS:
-            region_rounds += 1
-            findings.regions += regions
-            used[np.concatenate([region.columns for region in regions])] = False
-        else:
-            outlier_rounds += 1
-            staying = ~_flag(current, found, planned, findings, call_rate, max_group)
-            if staying.all() or not options.refit:
-                return first, current, findings
-            if outlier_rounds > MAX_OUTLIER_ROUNDS or staying.sum() < MIN_SAMPLES:
-                findings.stable = False
-                return first, current, findings
-            moments = moments - replace(calls, rows=rows[~staying]).moments()
+            used = fit.layout.used & ~inside(regions, len(needed))
+            without = refitted(current, np.ones(len(current.rows), np.bool_), used)
+            if marking := _marking_populations(regions, current, without):
+                needed |= inside(marking, len(needed))
+            else:
+                current, region_rounds = without, region_rounds + 1
+                findings.regions += regions
+                findings.fits += 1
+            continue
+        outlier_rounds += 1
+        staying = ~_flag(current, found, planned, findings, call_rate, max_group)
+        if staying.all() or not options.refit:
+            return first, current, findings
+        if outlier_rounds > MAX_OUTLIER_ROUNDS or staying.sum() < MIN_SAMPLES:
+            findings.stable = False
+            return first, current, findings
+        current = refitted(current, staying, fit.layout.used)
         findings.fits += 1
-        logger.info(f"Fitting again, on {staying.sum():,} samples and {used.sum():,} variants")
-        mean, factor = standardisation(moments, options.scaling)
-        calls = replace(calls, rows=rows[staying], mean=mean, factor=factor * used)
-        current = fitted(calls, moments, fit.spectrum.vectors[staying])
+
+
+def _marking_populations(regions: list[Region], last: Round, without: Round) -> list[Region]:
+    real, structure = np.flatnonzero(last.significance.real), without.significance.structure
+    return [
+        region
+        for region in regions
+        if region.component in real and marks_population(region, last.fit, without.fit, structure)
+    ]
 
 
 def _flag(

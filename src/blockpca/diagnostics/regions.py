@@ -10,12 +10,11 @@ from functools import cache
 
 import numpy as np
 
-from blockpca.diagnostics.robust import MAJORITY, MIN_VARIANTS, NORMAL_PER_MEDIAN_DEVIATION, limit
+from blockpca.diagnostics.robust import MIN_VARIANTS, NORMAL_PER_MEDIAN_DEVIATION, limit
 from blockpca.diagnostics.significance import FEW_SOURCES
 from blockpca.pca.fit import Fit, Layout
 from blockpca.pca.krylov import COLUMNS, Krylov
 from blockpca.pca.matrix import Matrix
-from blockpca.pca.spectrum import Spectrum
 from blockpca.support.arrays import Floats, Integers, Mask
 
 # A peak is the run of variants that most exceeds this many times its fair share of a PC.
@@ -112,35 +111,26 @@ def find_regions(fit: Fit, components: int) -> list[Region]:
     return regions
 
 
+def inside(regions: list[Region], columns: int) -> Mask:
+    covered = np.zeros(columns, np.bool_)
+    for region in regions:
+        covered[region.columns] = True
+    return covered
+
+
 def taken_over(regions: list[Region], squares: Floats) -> Mask:
     """Which PCs, with these squared loadings (p, k), the regions have a large part in."""
-    inside = np.concatenate([np.zeros(0, np.int64), *(region.columns for region in regions)])
-    return np.asarray(squares[inside].sum(axis=0) - len(inside) / len(squares) > 1 / FEW_SOURCES)
-
-
-def without_agreeing(regions: list[Region], spectrum: Spectrum, real: Mask) -> list[Region]:
-    """Regions on several chromosomes with most of a `real` PC's signal are the structure itself.
-
-    Ecotypes may differ in nothing else.
-    """
-    signal = 1 - spectrum.remainder(len(real))[0] / spectrum.eigenvalues
-
-    def agrees(component: int) -> bool:
-        own = [region for region in regions if region.component == component]
-        several = len({region.chromosome for region in own}) > 1
-        return several and sum(region.share for region in own) > MAJORITY * signal[component]
-
-    structure = list(filter(agrees, np.flatnonzero(real).tolist()))
-    return [region for region in regions if region.component not in structure]
+    covered = inside(regions, len(squares))
+    return np.asarray(squares[covered].sum(axis=0) - covered.mean() > 1 / FEW_SOURCES)
 
 
 def _peaks(genome: Genome, squares: Floats, component: int) -> list[Peak]:
     squares, peaks = squares.copy(), []
     while (peak := genome.peak(squares, component)).excess >= MIN_EXCESS:
-        inside = squares[peak.start : peak.stop]
-        if inside.sum() ** 2 >= MIN_EFFECTIVE_VARIANTS * np.sum(inside**2):
+        own = squares[peak.start : peak.stop]
+        if own.sum() ** 2 >= MIN_EFFECTIVE_VARIANTS * np.sum(own**2):
             peaks.append(peak)
-        inside[:] = 0
+        own[:] = 0
     return peaks
 
 

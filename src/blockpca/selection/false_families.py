@@ -15,6 +15,7 @@ from blockpca.selection.differentiation import drawn_from
 from blockpca.selection.mendel import polyploid, without_common_parent
 from blockpca.selection.pairs import Pairs, Relatives
 from blockpca.selection.sample_planes import count_pairs, planes_of, unpacked
+from blockpca.selection.sketch import Sketch
 from blockpca.support.arrays import Floats, Integers, Mask
 
 # Fewer show too little, and more tell nothing new.
@@ -24,9 +25,10 @@ REFERENCES, PROBES, NEIGHBOURS = 512, 128, 10
 MOST_DEVIATIONS = 4.0
 
 
-def without_false_families(store: Store, variants: Integers, pairs: Pairs, cohort: Mask) -> Pairs:
+def without_false_families(store: Store, sketch: Sketch, pairs: Pairs, cohort: Mask) -> Pairs:
     """With a note, if there were any."""
-    found = false_families(store, variants, pairs, cohort)
+    distinct = cohort & (sketch.original == np.arange(len(cohort)))
+    found = false_families(store, sketch.variants, pairs, distinct)
     note = (
         f"{found.sum():,} samples are in groups as alike as relatives, whose calls are unlike "
         "a family's. They stay as populations, and their pairs are not listed. Crossbreds, higher "

@@ -47,7 +47,7 @@ def run(
     related = join_pairs([records.load(path, Pairs) for path in pairs] or [no_pairs()])
     if len(related.first):
         store, sketch = saved_store(cohort), records.load(selection, Sketch, "sketch")
-        related = without_false_families(store, sketch.variants, related, chosen.samples)
+        related = without_false_families(store, sketch, related, chosen.samples)
     preferred = _priority(cohort, phenotypes) if phenotypes and len(related.first) else 0
     unrelated = choose_unrelated(
         related, candidates=chosen.samples, merit=chosen.call_rate, priority=preferred
