@@ -72,6 +72,15 @@ def test_among_tetraploids_siblings_leave_and_a_drifted_population_stays():
     assert run.having("related") == list(range(200, 208))
 
 
+def test_diploid_children_are_found_among_a_majority_of_tetraploids():
+    breeder = Breeder(6000)
+    parents = [breeder.founder() for _ in range(50)]
+    children = [breeder.child(*parents[2 * i : 2 * i + 2]) for i in range(6)]
+    others = tetraploids(breeder, breeder.drifted(0.05), 200)
+    run = analyse(np.c_[breeder.typed([*parents, *children]), others])
+    assert run.having("related") == list(range(50, 56)) and run.advice.pcs == 1
+
+
 @pytest.mark.parametrize("collapsed_in", [slice(None), slice(200, None)])
 def test_a_drifted_population_with_paralogs_stays(collapsed_in):
     breeder = Breeder(6000)

@@ -49,10 +49,11 @@ def without_small_families(
     king[a, b] = king[b, a] = 0.5 - counts.distance / (4 * scale)
     ranked = np.sort(king)
     # Polyploids, paralogs and crosses raise KING's value for all of a sample's neighbours.
-    neighbour = np.median(ranked[:, -min(ENOUGH_SAMPLES, -(-len(samples) // 3))])
-    usual = max(neighbour - (1 - 2 * neighbour) * NOISE / np.sqrt(np.median(scale)), 0)
+    neighbour = ranked[:, -min(ENOUGH_SAMPLES, -(-len(samples) // 3))]
+    neighbour = np.maximum(neighbour[a], neighbour[b])
+    usual = (neighbour - (1 - 2 * neighbour) * NOISE / np.sqrt(np.median(scale))).clip(0)
     # Kinship is then measured over what is left between that value and 1/2.
-    close = king[a, b] >= min(usual + (1 - 2 * usual) * THIRD_DEGREE, COPY)
+    close = king[a, b] >= np.minimum(usual + (1 - 2 * usual) * THIRD_DEGREE, COPY)
     # A few hybrids or polyploids have a high value too, but are no less diverse than the cohort.
     # Their own families stand out from what the others of their kind have.
     kind = ranked[:, -min(UNRELATED_RANK, len(samples))].clip(0)
