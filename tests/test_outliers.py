@@ -105,6 +105,15 @@ def test_many_crossbreds_are_a_part_of_the_study(crosses, flagged):
     assert len(judged(cohort(populations(*[30] * 12), *crossbreds))) == flagged
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_race_sampled_at_five_sites_is_a_part_of_the_study(seed):
+    breeder = Breeder(8000, seed)
+    others = [breeder.founder(f) for f in [breeder.drifted(0.02), breeder.drifted(0.02)] * 130]
+    breeder.frequency = breeder.drifted(0.1).clip(1e-3, 1 - 1e-3)
+    race = [breeder.founder(f) for f in [breeder.drifted(0.15) for _ in range(5)] * 4]
+    assert not analyse(breeder.typed([*others, *race])).having("outlier")
+
+
 def test_relatives_that_left_the_fit_for_their_low_depth_are_no_outliers():
     breeder = Breeder(9000)
     parents = [(breeder.founder(), breeder.founder()) for _ in range(150)]

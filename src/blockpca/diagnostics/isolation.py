@@ -9,7 +9,7 @@ import numpy as np
 
 from blockpca.diagnostics.family_axes import along_family_axes
 from blockpca.diagnostics.neighbours import Neighbours, count_within
-from blockpca.diagnostics.robust import MAJORITY, deviation, most_outliers
+from blockpca.diagnostics.robust import MAJORITY, deviation
 from blockpca.diagnostics.subjects import Subjects
 from blockpca.pca.krylov import COLUMNS
 from blockpca.support.arrays import Floats, Integers, Mask
@@ -58,8 +58,7 @@ def find_isolated(
     offsets = _bearings(points, neighbours, isolated) ** 2
     isolated = isolated[offsets[:, subjects.regional].sum(axis=1) < MAJORITY**2]
     isolated = isolated[~along_family_axes(subjects, isolated, neighbours.clusters(isolated))]
-    isolated = isolated[~_in_thin_minority(subjects, isolated, k_distance, max_group)]
-    return isolated[:0] if np.sum(isolated < len(fitted)) > most_outliers(max_group) else isolated
+    return isolated[~_in_thin_minority(subjects, isolated, k_distance, max_group)]
 
 
 def describe_isolated(

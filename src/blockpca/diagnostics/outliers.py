@@ -9,7 +9,7 @@ from blockpca.diagnostics.departures import Departure
 from blockpca.diagnostics.influence import score_influence
 from blockpca.diagnostics.isolation import Isolation, describe_isolated, find_isolated
 from blockpca.diagnostics.neighbours import MIN_WIDTH, find_neighbours
-from blockpca.diagnostics.robust import MAJORITY, MAX_SHARE, MIN_VARIANTS
+from blockpca.diagnostics.robust import MAJORITY, MAX_SHARE, MIN_VARIANTS, most_outliers
 from blockpca.diagnostics.subjects import Subjects, own_pcs
 from blockpca.support.arrays import Floats, Mask
 
@@ -49,9 +49,10 @@ def find_outliers(subjects: Subjects, *, structure: int, max_group: int) -> Outl
         # Small groups may lie side by side and pass for each other's cluster, so look farther too.
         sizes = [group, group + -(-group // 2)]
         views = find_neighbours(subjects.points, sizes, among=fitted, threads=fit.matrix.threads)
-        for view in views:
-            apart = find_isolated(subjects, view, max_group=group, allowed=allowed)
-            isolated |= describe_isolated(subjects, view, apart)
+        apart = [find_isolated(subjects, view, max_group=group, allowed=allowed) for view in views]
+        if np.sum(np.union1d(*apart) < fitted) <= most_outliers(group):
+            for view, samples in zip(views, apart, strict=True):
+                isolated |= describe_isolated(subjects, view, samples)
         fired[list(isolated), 1], neighbours = True, views[0]
     if fitted > MIN_WIDTH and fit.layout.used.sum() >= MIN_VARIANTS:
         rare, drift = (
