@@ -191,7 +191,7 @@ def test_inbred_lines_count_only_as_copies(tmp_path):
 @pytest.mark.parametrize("pools", [1, 2])
 def test_hybrids_of_a_panels_own_lines_are_no_mixed_dna(pools):
     breeder = Breeder(9000)
-    frequencies = [breeder.drifted(0.1) for _ in range(pools)]
+    frequencies = [breeder.drifted(0.1) if pools > 1 else None for _ in range(pools)]
     lines = [breeder.line(breeder.founder(frequencies[i % pools])) for i in range(200)]
     hybrids = [breeder.child(lines[2 * i], lines[2 * i + 1]) for i in range(8)]
     assert not analyse(breeder.typed([*lines, *hybrids])).having("excess_heterozygosity")

@@ -18,7 +18,7 @@ MOST_SPILLED = 0.1
 
 def excess_norms(spectrum: Spectrum, removed: int) -> Floats:
     """What the `removed` PCs leave of a sample's squared norm, beyond what is ordinary (n,)."""
-    left = spectrum.squared_norms - spectrum.explained(slice(removed))
+    left = spectrum.unexplained(slice(removed))
     ordinary = np.median(left) + ORDINARY_DEVIATIONS * deviation(left, axis=0)
     return np.asarray(left - ordinary).clip(0)
 

@@ -38,7 +38,7 @@ def marks_population(region: Region, fit: Fit, without: Fit, structure: int) -> 
     others = layout.used & (layout.chromosome != region.chromosome)
     variance = np.sum(without.matrix.transposed_times(axis)[others] ** 2)
 
-    left = spectrum.squared_norms - spectrum.explained(slice(structure))
+    left = spectrum.unexplained(slice(structure))
     left /= np.maximum(1 - 1 / len(left) - spectrum.leverage(structure), 1e-3)
     share = others.sum() / layout.used.sum()
     # The eigenvalues' unevenness tells how many independent variants there are in effect.

@@ -63,7 +63,7 @@ class Significance:
         """
         mean, unevenness = spectrum.remainder(self.structure)
         mean = mean or math.inf
-        left = spectrum.squared_norms - spectrum.explained(slice(self.structure))
+        left = spectrum.unexplained(slice(self.structure))
         unequal = np.var(left / mean + spectrum.leverage(self.structure))
         lifting = math.sqrt(max(unevenness**2 - unequal, 0))
         half = max((self.ceiling / mean - 1 - lifting**2) / 2, lifting)

@@ -80,7 +80,7 @@ def place_subjects(
     regional = taken_over(regions, loadings**2)
     values = spectrum.eigenvalues[components]
     scores = spectrum.vectors[:, components] * np.sqrt(values)
-    pull = (spectrum.squared_norms - spectrum.explained(components))[:, None] / values
+    pull = spectrum.unexplained(components)[:, None] / values
     scores /= np.where(components < fit.modelled, 1, call_rate[:fitted, None])
     points = scores * (1 - np.minimum(pull, 1))
     if len(relatives):

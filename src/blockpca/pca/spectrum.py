@@ -38,6 +38,10 @@ class Spectrum:
         """What some PCs make of each sample's squared norm (n,)."""
         return np.asarray(self.vectors[:, components] ** 2 @ self.eigenvalues[components])
 
+    def unexplained(self, components: slice | Integers) -> Floats:
+        """What they leave of it (n,)."""
+        return self.squared_norms - self.explained(components)
+
     def leverage(self, components: int) -> Floats:
         """The share (n,) of each sample's own direction that the leading PCs take up."""
         return np.asarray(np.sum(self.vectors[:, :components] ** 2, axis=1))

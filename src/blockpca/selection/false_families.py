@@ -14,7 +14,7 @@ from blockpca.genotypes.store import Store
 from blockpca.selection.differentiation import drawn_from
 from blockpca.selection.mendel import polyploid, without_common_parent
 from blockpca.selection.pairs import Pairs, Relatives
-from blockpca.selection.sample_planes import count_pairs, planes_of, unpacked
+from blockpca.selection.sample_planes import count_pairs, planes_of
 from blockpca.selection.sketch import Sketch
 from blockpca.support.arrays import Floats, Integers, Mask
 
@@ -27,8 +27,7 @@ MOST_DEVIATIONS = 4.0
 
 def without_false_families(store: Store, sketch: Sketch, pairs: Pairs, cohort: Mask) -> Pairs:
     """With a note, if there were any."""
-    distinct = cohort & (sketch.original == np.arange(len(cohort)))
-    found = false_families(store, sketch.variants, pairs, distinct)
+    found = false_families(store, sketch.variants, pairs, cohort & sketch.distinct)
     note = (
         f"{found.sum():,} samples are in groups as alike as relatives, whose calls are unlike "
         "a family's. They stay as populations, and their pairs are not listed. Crossbreds, higher "
@@ -69,11 +68,11 @@ def false_families(store: Store, variants: Integers, pairs: Pairs, cohort: Mask)
     ordinary = [departure(unrelated[probe], hets[[probe]], distances[[probe]]) for probe in probes]
     spread = deviation(np.array(ordinary), axis=0).clip(1e-9)
     # Drift can bring polyploids to just the heterozygosity and variance of diploids.
-    diploid_cohort = not polyploid(unpacked(planes[rows[references[probes]]]))
+    diploid_cohort = not polyploid(planes[rows[references[probes]]])
     for group in groups:
         deviates = departure(strangers(group), *rates(group)) / spread
-        calls = unpacked(planes[rows[group]])
-        no_siblings = diploid_cohort and (polyploid(calls) or without_common_parent(calls))
+        own = planes[rows[group]]
+        no_siblings = diploid_cohort and (polyploid(own) or without_common_parent(own))
         if no_siblings or np.linalg.norm(deviates) > MOST_DEVIATIONS:
             kin, links = np.unique(np.concatenate(list(map(relatives, group))), return_counts=True)
             found[kin[2 * links >= len(group)]] = True

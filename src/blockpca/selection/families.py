@@ -10,7 +10,7 @@ from blockpca.genotypes.store import Store
 from blockpca.selection.false_families import false_families
 from blockpca.selection.het_deficit import UNRELATED_RANK
 from blockpca.selection.kinship_estimate import NOISE, Scales, confirmed_pairs
-from blockpca.selection.pairs import COPY, SECOND_DEGREE, THIRD_DEGREE, Relatives
+from blockpca.selection.pairs import COPY, SECOND_DEGREE, THIRD_DEGREE
 from blockpca.selection.qc import MIN_SAMPLES
 from blockpca.selection.residuals import weighted_sums
 from blockpca.selection.sample_planes import PairCounts, count_pairs
@@ -72,7 +72,7 @@ def without_small_families(
     pairs = pairs.not_among(populations)
     # Replicates make a family no larger.
     distinct = ~np.isin(everyone, pairs.second[pairs.same_genotype])
-    among_distinct = distinct[pairs.first] & distinct[pairs.second]
-    few = Relatives.of(pairs, among_distinct, store.samples).count < ENOUGH_SAMPLES
+    ends = np.c_[pairs.first, pairs.second][distinct[pairs.first] & distinct[pairs.second]]
+    few = np.bincount(ends.ravel(), minlength=store.samples) < ENOUGH_SAMPLES
     unrelated = independent_set(pairs.only(few[pairs.first] | few[pairs.second]), chosen, call_rate)
     return unrelated if unrelated.sum() >= MIN_SAMPLES else chosen, populations

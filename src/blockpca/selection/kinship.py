@@ -44,7 +44,7 @@ def related_pairs(
     """
     if samples.sum() < 2 or not len(variants):
         return no_pairs()
-    originals = sketch.original == np.arange(len(samples))
+    originals = sketch.distinct
     members, copies = np.flatnonzero(samples & originals), np.flatnonzero(samples & ~originals)
 
     def scales_on(chosen: Integers) -> Scales:

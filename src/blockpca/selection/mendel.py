@@ -6,6 +6,7 @@ sibling is heterozygous there by the toss of a coin, whatever its other parent.
 
 import numpy as np
 
+from blockpca.selection.sample_planes import count_pairs, unpacked
 from blockpca.support.arrays import Floats, Integers
 
 # Among polyploids it is over 0.7.
@@ -17,17 +18,16 @@ MOST_VARIATION = 0.2
 STRETCHES = 32
 
 
-def polyploid(calls: Integers) -> bool:
+def polyploid(planes: Integers) -> bool:
     # The middle generation of a pedigree is often heterozygous there, but the others are not.
-    return bool(np.quantile(hets_between(calls), 0.25) > MOST_HETS_BETWEEN)
+    return bool(np.quantile(hets_between(unpacked(planes)), 0.25) > MOST_HETS_BETWEEN)
 
 
-def without_common_parent(calls: Integers) -> bool:
+def without_common_parent(planes: Integers) -> bool:
     """Whether all pairs are alike, as in a sibship or a population, and it is no sibship."""
-    low, high, called = (1.0 * chosen for chosen in (calls == 0, calls == 2, calls < 3))
-    pairs = np.triu_indices(len(calls), 1)
-    opposite = (low @ high.T + high @ low.T)[pairs] / (called @ called.T)[pairs].clip(1)
-    correlation, error = agreement(calls)
+    counts = count_pairs(planes, *np.triu_indices(len(planes), 1))
+    opposite = counts.opposite / counts.shared.clip(1)
+    correlation, error = agreement(unpacked(planes))
     alike = opposite.std() < MOST_VARIATION * opposite.mean()
     return bool(alike and correlation > MOST_AGREEMENT + 2 * error)
 

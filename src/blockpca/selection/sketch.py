@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from blockpca.selection.qc import Selection
-from blockpca.support.arrays import Floats, Integers
+from blockpca.support.arrays import Floats, Integers, Mask
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,11 @@ class Sketch:
     het_deficit: Floats  # (n,) the factor by which it lacks heterozygous calls, as at low depth
     relatedness: float  # the deviation of kinship among ordinary pairs, beyond sampling error
     original: Integers  # (n,) the sample itself, or the member that stands for its large clone
+
+    @property
+    def distinct(self) -> Mask:
+        """All samples (n,) but the spare members of large clones."""
+        return np.asarray(self.original == np.arange(len(self.original)))
 
 
 @dataclass(frozen=True)

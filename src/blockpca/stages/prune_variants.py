@@ -24,7 +24,7 @@ def run(
 ) -> None:
     loci, chosen = records.load(cohort, Loci, "loci"), records.load(selection, SketchedSelection)
     samples, variants = chosen.samples, chosen.variants
-    samples &= chosen.sketch.original == np.arange(len(samples))
+    samples &= chosen.sketch.distinct
     genotypes = Genotypes(saved_store(cohort), loci, samples, chosen.sketch.scores)
     limit = applied_r2(genotypes, variants, r2=r2, window_kb=window_kb)
     chromosome = loci.chromosome[variants]
