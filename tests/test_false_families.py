@@ -118,3 +118,12 @@ def test_diploid_siblings_still_leave(size, full):
     samples += [breeder.child(samples[0], samples[1 if full else 1 + i]) for i in range(size)]
     run = analyse(breeder.typed(samples, errors=0.005, missing=0.05))
     assert run.having("related") == list(range(200, 200 + size))
+
+
+def test_families_of_over_thirty_stay_with_their_pcs():
+    breeder = Breeder(8000)
+    couples = [(breeder.founder(), breeder.founder()) for _ in range(2)]
+    siblings = [breeder.child(*couple) for couple in couples for _ in range(45)]
+    run = analyse(breeder.typed([*siblings, *(breeder.founder() for _ in range(150))]))
+    assert np.sum(run.samples.status[:90] == "ok") >= 60
+    assert run.advice.pcs == 2

@@ -103,7 +103,7 @@ def with_sketch(
     scores *= held[:, None]
 
     residuals = _Residuals.of(planes, scores, loadings, reference)
-    families = _from_families(residuals, scores[reference], reference, populations)
+    families = _from_families(residuals, scores, drawn, reference, populations)
     if families.any():
         scores, loadings = scores[:, ~families], loadings[~families]
         residuals = _Residuals.of(planes, scores, loadings, reference)
@@ -140,7 +140,7 @@ def with_sketch(
 
 
 def _from_families(
-    residuals: _Residuals, scores: Floats, reference: Mask, populations: Mask
+    residuals: _Residuals, scores: Floats, drawn: Integers, reference: Mask, populations: Mask
 ) -> Mask:
     """The PCs that small families made. A population's PC brings its members' variance down to
     their heterozygosity, and a family's takes it below. So does that of hybrids or polyploids, but
@@ -149,8 +149,10 @@ def _from_families(
     hets, variance = residuals.heterozygosity[reference], residuals.variance[reference]
     diversity = hets + variance
     hets = hets / max(float(np.median(hets / np.maximum(variance, 1e-9))), 1)
+    # A large family may have lost its closest pairs from the reference.
+    carriers = np.sum(scores[drawn] ** 2, axis=0) ** 2 / np.sum(scores[drawn] ** 4, axis=0)
+    scores = scores[reference]
     weights = scores**2 / len(scores)
-    carriers = 1 / np.sum(weights**2, axis=0)
     taken = np.sum(weights * (scores * residuals.effects) ** 2, axis=0)
     narrow = carriers < min(ENOUGH_SAMPLES, len(scores) / 2)
     narrow &= diversity @ weights < np.median(diversity)
