@@ -95,3 +95,25 @@ def test_sister_clones_each_leave_a_member():
     run = analyse(breeder.typed([*lines, *[lines[0]] * 12, *[sister] * 12], errors=0.001))
     assert len(run.having("duplicate")) == 23
     assert np.sum(run.samples.status[112:] != "duplicate") == 1
+
+
+@pytest.mark.parametrize("generations", [2, 3])
+def test_offspring_of_nearly_inbred_parents_are_no_clone(generations):
+    breeder = Breeder(8800)
+    parents = [breeder.founder(), breeder.founder()]
+    for _ in range(generations):
+        parents = [breeder.child(parent, parent) for parent in parents]
+    samples = [breeder.child(*parents) for _ in range(60)] + [breeder.founder() for _ in range(150)]
+    run = analyse(breeder.typed([*samples, samples[0]], errors=0.001))
+    assert run.having("duplicate") == [210]
+    assert np.sum(run.samples.status[:60] == "ok") >= 30
+
+
+@pytest.mark.parametrize("copies", [1, 20])
+def test_a_copy_that_lost_heterozygosity_on_a_chromosome_is_a_duplicate(copies):
+    breeder = Breeder(8800)
+    calls = breeder.typed([breeder.founder() for _ in range(150)])[:, [*range(150), *[0] * copies]]
+    for copy in range(copies):
+        chromosome = calls[400 * copy : 400 * (copy + 1), 150 + copy]
+        chromosome[chromosome == 1] = 0
+    assert analyse(calls).having("duplicate") == list(range(150, 150 + copies))

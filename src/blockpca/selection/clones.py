@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from blockpca.diagnostics.robust import MAX_SHARE
 from blockpca.selection.differentiation import drawn_from
 from blockpca.selection.own_population import POSSIBLE_NEIGHBOURS, duplicate_distances
 from blockpca.selection.sample_planes import PairCounts, count_pairs
+from blockpca.selection.shared_stretches import differ_in_stretches
 from blockpca.selection.unrelated import LISTED_COPIES
 from blockpca.support.arrays import Floats, Integers, Mask
 
@@ -47,8 +49,12 @@ def originals(planes: Integers, merit: Floats) -> Integers:
     for reference in references[are_copies(among).reshape(len(references), -1).sum(axis=1) > 1]:
         if free[reference]:
             counts = count_pairs(planes, np.full(len(planes), reference), everyone)
-            copies = are_copies(counts, duplicate_distances(planes, reference[None], others))
-            clone = np.flatnonzero(copies & free)
+            within = duplicate_distances(planes, reference[None], others)
+            clone = np.flatnonzero(are_copies(counts, within) & free)
+            # The offspring of two nearly inbred parents are as alike as copies.
+            segregating = differ_in_stretches(planes, np.full(len(clone), reference), clone)
+            if segregating.sum() > MAX_SHARE * len(clone):
+                clone = clone[(counts.distance < within * counts.shared)[clone]]
             if len(clone) > LISTED_COPIES:
                 original[clone], free[clone] = clone[merit[clone].argmax()], False
     return original

@@ -68,7 +68,7 @@ def excess_heterozygosity(
     return flagged, [
         f"{counted(int((beyond_diploid & ~flagged).sum()), 'sample')} have more heterozygous calls "
         "than a diploid's spread about the leading PCs implies. That is too many to be accidents, "
-        "so this test flags none of them. Higher ploidy, collapsed paralogs or a contaminated "
+        "so these are not flagged. Higher ploidy, collapsed paralogs or a contaminated "
         "batch would explain it, and so would PCs that families or replicates made."
     ]
 

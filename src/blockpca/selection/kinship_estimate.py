@@ -117,10 +117,13 @@ def confirmed_pairs(
 
     kinship = np.maximum(as_outbred, as_lines)
     same_genotype = (kinship > COPY) | clone
-    duplicate = same_genotype | (kinship > DUPLICATE)
-    near = np.flatnonzero(duplicate & ~same_genotype)
-    planes, _, rows = planes_of(store, sketch.variants, np.array(ends)[:, near])
-    duplicate[near] = ~differ_in_stretches(planes, *rows, lines=(as_lines > as_outbred)[near])
+    duplicate = (kinship > DUPLICATE) & ~clone
+    planes, _, rows = planes_of(store, sketch.variants, np.array(ends)[:, duplicate])
+    as_line = (as_lines > as_outbred)[duplicate]
+    duplicate[duplicate] = ~differ_in_stretches(planes, *rows, lines=as_line)
+    # A copy can lose heterozygosity over a stretch, but is still far nearer than any sibling.
+    patchy = same_genotype & ~duplicate & ~clone
+    same_genotype[patchy] = closer_than_neighbours(store, sketch, a[patchy], b[patchy])
     return Pairs(
         first=np.minimum(a, b),
         second=np.maximum(a, b),
@@ -130,7 +133,7 @@ def confirmed_pairs(
         variants=counts.shared,
         king=(as_outbred >= as_lines) & (scale == hets),
         king_kinship=king,
-        duplicate=duplicate,
+        duplicate=duplicate | same_genotype,
         same_genotype=same_genotype,
         notes=[_UNDECIDED] if undecided else [],
     ).only(np.isfinite(kinship))
