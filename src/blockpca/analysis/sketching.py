@@ -19,7 +19,7 @@ from blockpca.pca.linkage import LinkageGroups
 from blockpca.pca.missing import fit_loadings, fit_scores
 from blockpca.selection.clones import originals
 from blockpca.selection.differentiation import REFERENCE_SAMPLES, drawn_from
-from blockpca.selection.families import without_small_families
+from blockpca.selection.families import Thinned, without_small_families
 from blockpca.selection.het_deficit import het_deficits
 from blockpca.selection.heterozygosity import excess_heterozygosity, hybrid_blind_weights
 from blockpca.selection.kinship_estimate import NOISE
@@ -67,7 +67,7 @@ def with_clones_counted_once(
 ) -> tuple[Integers, Selection]:
     """For each sample itself or the member that stands for its clone, and the new selection."""
     members, original = np.flatnonzero(chosen.samples), np.arange(store.samples)
-    planes = read_planes(store, _thinned(chosen.variants, SKETCH_VARIANTS // 4), members)
+    planes = read_planes(store, _evenly_spaced(chosen.variants, SKETCH_VARIANTS // 4), members)
     original[members] = members[originals(planes, chosen.call_rate[members])]
     distinct = chosen.samples & (original == np.arange(store.samples))
     if not MIN_SAMPLES <= distinct.sum() < len(members):
@@ -85,15 +85,16 @@ def with_sketch(
 ) -> SketchedSelection:
     """To `check_samples` is to flag excess heterozygosity. `scratch` is a folder."""
     distinct = chosen.samples & (original == np.arange(store.samples))
-    passed, variants = chosen.samples, _thinned(chosen.variants, SKETCH_VARIANTS)
+    passed, variants = chosen.samples, _evenly_spaced(chosen.variants, SKETCH_VARIANTS)
     held = chosen.sample_status != SampleStatus.EXCLUDED
     planes = read_planes(store, variants, np.arange(store.samples))
     drawn = drawn_from(np.flatnonzero(distinct), REFERENCE_SAMPLES)
 
     het_deficit = het_deficits(planes, np.flatnonzero(distinct))
-    reference, populations = without_small_families(
+    thinned = without_small_families(
         store, variants, planes[drawn], drawn, call_rate=chosen.call_rate, het_deficit=het_deficit
     )
+    reference = thinned.unrelated
     with TemporaryDirectory(dir=scratch) as folder:
         calls = _packed(store, variants, reference, f"{folder}/sketch.bin")
         groups = LinkageGroups.of(
@@ -103,7 +104,7 @@ def with_sketch(
     scores *= held[:, None]
 
     residuals = _Residuals.of(planes, scores, loadings, reference)
-    families = _from_families(residuals, scores, drawn, reference, populations)
+    families = _from_families(residuals, scores, thinned)
     if families.any():
         scores, loadings = scores[:, ~families], loadings[~families]
         residuals = _Residuals.of(planes, scores, loadings, reference)
@@ -139,18 +140,17 @@ def with_sketch(
     )
 
 
-def _from_families(
-    residuals: _Residuals, scores: Floats, drawn: Integers, reference: Mask, populations: Mask
-) -> Mask:
+def _from_families(residuals: _Residuals, scores: Floats, thinned: Thinned) -> Mask:
     """The PCs that small families made. A population's PC brings its members' variance down to
     their heterozygosity, and a family's takes it below. So does that of hybrids or polyploids, but
-    they are no less diverse than the cohort, or are known to be `populations`.
+    they are no less diverse than the cohort, or are known to be populations.
     """
+    distinct, reference, populations = thinned
     hets, variance = residuals.heterozygosity[reference], residuals.variance[reference]
     diversity = hets + variance
     hets = hets / max(float(np.median(hets / np.maximum(variance, 1e-9))), 1)
     # A large family may have lost its closest pairs from the reference.
-    carriers = np.sum(scores[drawn] ** 2, axis=0) ** 2 / np.sum(scores[drawn] ** 4, axis=0)
+    carriers = np.sum(scores[distinct] ** 2, axis=0) ** 2 / np.sum(scores[distinct] ** 4, axis=0)
     scores = scores[reference]
     weights = scores**2 / len(scores)
     taken = np.sum(weights * (scores * residuals.effects) ** 2, axis=0)
@@ -160,7 +160,7 @@ def _from_families(
     return np.asarray(narrow & ((hets - variance) @ weights > MAJORITY * taken))
 
 
-def _thinned(variants: Integers, most: int) -> Integers:
+def _evenly_spaced(variants: Integers, most: int) -> Integers:
     return variants[np.unique(np.linspace(0, len(variants) - 1, most, dtype=np.int64))]
 
 

@@ -3,6 +3,8 @@
 A PC that a family made would explain its kinship away. Large families count as populations.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from blockpca.genotypes.packed import standardisation
@@ -19,6 +21,14 @@ from blockpca.selection.unrelated import ENOUGH_SAMPLES, independent_set
 from blockpca.support.arrays import Floats, Integers, Mask
 
 
+class Thinned(NamedTuple):
+    """Masks over the store's samples."""
+
+    distinct: Mask  # one of each set of replicates
+    unrelated: Mask
+    populations: Mask  # who only seemed to be families
+
+
 def without_small_families(
     store: Store,
     variants: Integers,
@@ -27,11 +37,8 @@ def without_small_families(
     *,
     call_rate: Floats,
     het_deficit: Floats,
-) -> tuple[Mask, Mask]:
-    """Which of the store's samples stay of `samples`, and which only seemed to be families.
-
-    Their `planes` hold the `variants`.
-    """
+) -> Thinned:
+    """Among `samples`, whose `planes` hold the `variants`."""
     chosen = np.isin(np.arange(store.samples), samples)
     mean = standardisation(store.count(variants, chosen)[0], "none")[0][None]
     called, hets, squares = weighted_sums(planes, np.ones((len(samples), 1)), mean, 1 + 0 * mean)
@@ -71,8 +78,8 @@ def without_small_families(
     populations = false_families(store, variants, pairs, chosen)
     pairs = pairs.not_among(populations)
     # Replicates make a family no larger.
-    distinct = ~np.isin(everyone, pairs.second[pairs.same_genotype])
+    distinct = chosen & ~np.isin(everyone, pairs.second[pairs.same_genotype])
     ends = np.c_[pairs.first, pairs.second][distinct[pairs.first] & distinct[pairs.second]]
     few = np.bincount(ends.ravel(), minlength=store.samples) < ENOUGH_SAMPLES
     unrelated = independent_set(pairs.only(few[pairs.first] | few[pairs.second]), chosen, call_rate)
-    return unrelated if unrelated.sum() >= MIN_SAMPLES else chosen, populations
+    return Thinned(distinct, unrelated if unrelated.sum() >= MIN_SAMPLES else chosen, populations)
