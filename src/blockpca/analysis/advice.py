@@ -48,7 +48,7 @@ def advise(last: Round, names: Strings, *, mostly_related: bool) -> Advice:
     absorbed = int(np.sum(spectrum.leverage(structure) > MAJORITY))
     doubt = ""
     if significance.exhausted:
-        doubt = f"The structure goes on past PC{structure}"
+        doubt = f"The structure may go on past PC{structure}"
     elif mostly_related:
         doubt = "Most samples are related"
     elif unevenness >= MOST_UNEVENNESS and unevenness**2 > 2 * samples / variants:
