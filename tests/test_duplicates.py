@@ -109,11 +109,12 @@ def test_offspring_of_nearly_inbred_parents_are_no_clone(generations):
     assert np.sum(run.samples.status[:60] == "ok") >= 30
 
 
-@pytest.mark.parametrize("copies", [1, 20])
-def test_a_copy_that_lost_heterozygosity_on_a_chromosome_is_a_duplicate(copies):
+@pytest.mark.parametrize("copies", [1, 12, 150])
+def test_copies_that_lost_heterozygosity_over_stretches_are_duplicates(copies):
     breeder = Breeder(8800)
     calls = breeder.typed([breeder.founder() for _ in range(150)])[:, [*range(150), *[0] * copies]]
     for copy in range(copies):
-        chromosome = calls[400 * copy : 400 * (copy + 1), 150 + copy]
-        chromosome[chromosome == 1] = 0
+        for start in breeder.random.integers(8600, size=2):
+            stretch = calls[start : start + 200, 150 + copy]
+            stretch[stretch == 1] = 0
     assert analyse(calls).having("duplicate") == list(range(150, 150 + copies))

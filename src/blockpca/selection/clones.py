@@ -4,7 +4,12 @@ import numpy as np
 
 from blockpca.diagnostics.robust import MAX_SHARE
 from blockpca.selection.differentiation import drawn_from
-from blockpca.selection.own_population import POSSIBLE_NEIGHBOURS, duplicate_distances
+from blockpca.selection.own_population import (
+    CROSS_RECURRENCE,
+    POSSIBLE_NEIGHBOURS,
+    discordance,
+    duplicate_distances,
+)
 from blockpca.selection.sample_planes import PairCounts, count_pairs
 from blockpca.selection.shared_stretches import differ_in_stretches
 from blockpca.selection.unrelated import LISTED_COPIES
@@ -51,10 +56,15 @@ def originals(planes: Integers, merit: Floats) -> Integers:
             counts = count_pairs(planes, np.full(len(planes), reference), everyone)
             within = duplicate_distances(planes, reference[None], others)
             clone = np.flatnonzero(are_copies(counts, within) & free)
-            # The offspring of two nearly inbred parents are as alike as copies.
-            segregating = differ_in_stretches(planes, np.full(len(clone), reference), clone)
-            if segregating.sum() > MAX_SHARE * len(clone):
+            if len(clone) > LISTED_COPIES and _is_cross(planes, reference, clone):
                 clone = clone[(counts.distance < within * counts.shared)[clone]]
             if len(clone) > LISTED_COPIES:
                 original[clone], free[clone] = clone[merit[clone].argmax()], False
     return original
+
+
+def _is_cross(planes: Integers, reference: int, members: Integers) -> bool:
+    """The offspring of two nearly inbred parents are as alike as copies, but they segregate."""
+    patchy = differ_in_stretches(planes, np.full(len(members), reference), members)
+    recurring = discordance(planes[drawn_from(members, REFERENCES)])[1]
+    return bool(patchy.mean() > MAX_SHARE and recurring > CROSS_RECURRENCE)

@@ -12,7 +12,7 @@ from statistics import NormalDist
 import numpy as np
 
 from blockpca.genotypes.store import Store
-from blockpca.selection.own_population import closer_than_neighbours
+from blockpca.selection.own_population import CROSS_RECURRENCE, closer_than_neighbours
 from blockpca.selection.pairs import COPY, DUPLICATE, Pairs
 from blockpca.selection.residuals import residual_kinship
 from blockpca.selection.sample_planes import PairCounts, planes_of
@@ -121,9 +121,11 @@ def confirmed_pairs(
     planes, _, rows = planes_of(store, sketch.variants, np.array(ends)[:, duplicate])
     as_line = (as_lines > as_outbred)[duplicate]
     duplicate[duplicate] = ~differ_in_stretches(planes, *rows, lines=as_line)
-    # A copy can lose heterozygosity over a stretch, but is still far nearer than any sibling.
+    # Copies can lose heterozygosity over stretches, but each in its own places.
     patchy = same_genotype & ~duplicate & ~clone
-    same_genotype[patchy] = closer_than_neighbours(store, sketch, a[patchy], b[patchy])
+    same_genotype[patchy] = closer_than_neighbours(
+        store, sketch, a[patchy], b[patchy], CROSS_RECURRENCE
+    )
     return Pairs(
         first=np.minimum(a, b),
         second=np.maximum(a, b),

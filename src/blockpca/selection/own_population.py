@@ -17,11 +17,15 @@ POSSIBLE_NEIGHBOURS = 2048
 NEIGHBOURS = 7
 # Where two members differ, two others do so a third of the time under neutral drift.
 NEUTRAL_RECURRENCE = 1 / 3
+# A cross has a half, less what miscalls dilute. Copies that lose heterozygosity have far less.
+CROSS_RECURRENCE = 0.25
 # Of the differences between strangers. Below it, a population passes for a clone.
 LEAST_DIVERSITY = 0.005
 
 
-def closer_than_neighbours(store: Store, sketch: Sketch, a: Integers, b: Integers) -> Mask:
+def closer_than_neighbours(
+    store: Store, sketch: Sketch, a: Integers, b: Integers, least_recurrence: float = 0
+) -> Mask:
     """Which pairs are duplicates by their own population too, however little diversity it has."""
     if not len(a):
         return np.zeros(0, np.bool_)
@@ -29,12 +33,14 @@ def closer_than_neighbours(store: Store, sketch: Sketch, a: Integers, b: Integer
     planes, _, rows = planes_of(store, sketch.variants, np.r_[a, b, others])
     ends = rows[: 2 * len(a)]
     samples, places = np.unique(ends, return_inverse=True)
-    within = duplicate_distances(planes, samples, rows[len(ends) :])[places].reshape(2, -1)
+    within = duplicate_distances(planes, samples, rows[len(ends) :], least_recurrence)
     counts = count_pairs(planes, *ends.reshape(2, -1))
-    return np.asarray(counts.distance < within.max(axis=0) * counts.shared)
+    return np.asarray(counts.distance < within[places].reshape(2, -1).max(axis=0) * counts.shared)
 
 
-def duplicate_distances(planes: Integers, samples: Integers, others: Integers) -> Floats:
+def duplicate_distances(
+    planes: Integers, samples: Integers, others: Integers, least_recurrence: float = 0
+) -> Floats:
     """The distance per variant from each of `samples` within which its copies lie.
 
     That is half the way to its population. In a clone it is what two members' miscalls add up to,
@@ -50,7 +56,8 @@ def duplicate_distances(planes: Integers, samples: Integers, others: Integers) -
         strangers = np.sum(counts.one_het + counts.opposite) / max(counts.shared.sum(), 1)
         differing, recurring = discordance(planes[np.r_[sample, rest[nearest]]])
         # Miscalls recur only by chance.
-        if differing * (recurring - differing) > NEUTRAL_RECURRENCE * LEAST_DIVERSITY * strangers:
+        diversity = differing * (recurring - differing) / NEUTRAL_RECURRENCE
+        if diversity > LEAST_DIVERSITY * strangers and recurring > least_recurrence:
             distances[place] = apart[nearest[-1]] / 2
         else:
             distances[place] = 2 * np.median(apart[nearest]) + LEAST_DIVERSITY * apart.mean()
