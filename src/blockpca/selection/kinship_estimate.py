@@ -12,7 +12,7 @@ from statistics import NormalDist
 import numpy as np
 
 from blockpca.genotypes.store import Store
-from blockpca.selection.own_population import CROSS_RECURRENCE, closer_than_neighbours
+from blockpca.selection.own_population import as_far_as_neighbours
 from blockpca.selection.pairs import COPY, DUPLICATE, Pairs
 from blockpca.selection.residuals import residual_kinship
 from blockpca.selection.sample_planes import PairCounts, planes_of
@@ -35,9 +35,9 @@ LEAST_LINE_SCALE = 0.03
 LEAST_OWN_VARIANCE = 0.25
 _UNDECIDED = (
     "A group of nearly identical samples differs at the same variants again and again. But for "
-    "its closest pairs it stays, as a population with little diversity. It could be replicates "
-    "typed with faulty assays. "
-    "Look for a tight cluster in the PCs, and if it is replicates, exclude all but one."
+    "its closest pairs it counts as a population or a family, and not as a clone. It could be "
+    "replicates typed with faulty assays. "
+    "If a tight cluster in the PCs is replicates, exclude all but one."
 )
 
 
@@ -109,23 +109,19 @@ def confirmed_pairs(
         ibs0, one_het = counts.opposite / counts.shared, counts.one_het / counts.shared
 
     clone = sketch.original[a] == sketch.original[b]
-    # Outbred replicates share their heterozygous calls, and so differ at those by dropout.
-    doubted = np.isfinite(as_lines) & ~(king > DUPLICATE) & ~clone
-    doubted[doubted] = ~closer_than_neighbours(store, sketch, a[doubted], b[doubted])
-    undecided = np.any(as_lines[doubted] > COPY)
-    as_lines[doubted] = -np.inf
+    alike = (np.isfinite(as_lines) | (as_outbred > DUPLICATE)) & ~clone
+    other_lines, other_genotypes = doubted = np.zeros((2, len(a)), np.bool_)
+    doubted[:, alike] = as_far_as_neighbours(store, sketch, a[alike], b[alike])
+    other_lines = np.where(king > DUPLICATE, other_genotypes, other_lines)
+    undecided = np.any(other_lines & (as_lines > COPY) | other_genotypes & (as_outbred > COPY))
+    as_lines[other_lines] = -np.inf
 
     kinship = np.maximum(as_outbred, as_lines)
-    same_genotype = (kinship > COPY) | clone
-    duplicate = (kinship > DUPLICATE) & ~clone
-    planes, _, rows = planes_of(store, sketch.variants, np.array(ends)[:, duplicate])
-    as_line = (as_lines > as_outbred)[duplicate]
-    duplicate[duplicate] = ~differ_in_stretches(planes, *rows, lines=as_line)
-    # Copies can lose heterozygosity over stretches, but each in its own places.
-    patchy = same_genotype & ~duplicate & ~clone
-    same_genotype[patchy] = closer_than_neighbours(
-        store, sketch, a[patchy], b[patchy], CROSS_RECURRENCE
-    )
+    same_genotype = (kinship > COPY) & ~other_genotypes | clone
+    duplicate = same_genotype | (kinship > DUPLICATE) & ~other_genotypes
+    near = np.flatnonzero(duplicate & ~same_genotype)
+    planes, _, rows = planes_of(store, sketch.variants, np.array(ends)[:, near])
+    duplicate[near] = ~differ_in_stretches(planes, *rows, lines=(as_lines > as_outbred)[near])
     return Pairs(
         first=np.minimum(a, b),
         second=np.maximum(a, b),
@@ -135,7 +131,7 @@ def confirmed_pairs(
         variants=counts.shared,
         king=(as_outbred >= as_lines) & (scale == hets),
         king_kinship=king,
-        duplicate=duplicate | same_genotype,
+        duplicate=duplicate,
         same_genotype=same_genotype,
         notes=[_UNDECIDED] if undecided else [],
     ).only(np.isfinite(kinship))

@@ -15,7 +15,7 @@ LEAST_DISPERSION = 4.0
 
 
 def differ_in_stretches(
-    planes: Integers, first: Integers, second: Integers, *, lines: Mask | bool = False
+    planes: Integers, first: Integers, second: Integers, *, lines: Mask
 ) -> Mask:
     """For pairs of rows of `planes`, whose variants are in genome order."""
     sums = np.zeros((5, len(first)))
