@@ -4,7 +4,9 @@ import cyvcf2
 import msprime
 import numpy as np
 import pytest
+from analyses import analyse
 from fits import even_layout, packed
+from pedigrees import Breeder
 
 from blockpca.diagnostics.sign_flips import SignFlips
 from blockpca.diagnostics.significance import assess
@@ -142,3 +144,10 @@ def test_the_chromosomes_of_a_cross_are_not_structure(chromosomes):
 def test_a_spectrum_without_a_step_still_has_real_pcs():
     design = Design(populations(*[6] * 60), 4_000, fst=np.linspace(0.005, 0.2, 60))
     assert 15 <= assessed(dosages(design)).structure < 60
+
+
+def test_noise_pcs_do_not_pass_along_with_a_strong_one():
+    breeder = Breeder(8000, 1)
+    mainland, breeder.frequency = breeder.frequency, breeder.drifted(0.7).clip(1e-4, 1 - 1e-4)
+    demes = [mainland] * 250 + [breeder.drifted(0.2), breeder.drifted(0.2)] * 20
+    assert analyse(breeder.typed([breeder.founder(deme) for deme in demes])).advice.pcs == 2

@@ -136,10 +136,13 @@ def _draws(
         progress.say(f"step {step} of at most {LANCZOS_STEPS}", step / LANCZOS_STEPS)
         # The error falls with the square of the steps, which tells how much of it is left.
         error, last = step * float(np.mean(tops - last)) / 2, tops
-        passes = step > 1 and value > _threshold(tops + 3 * max(error, tops.mean() / step**2))
+        # Early steps understate it, and smaller eigenvalues are judged against these draws too.
+        early_error = max(error, tops.mean() / step**2)
+        if step > 1 and value > _threshold(tops + 3 * early_error):
+            return np.asarray(tops + early_error)
         # The draws' spread says little until they have converged.
         fails = value < (1 + LEAST_MARGIN) * (tops.mean() + error / 2) and step > LANCZOS_STEPS // 4
-        if passes or fails or step == LANCZOS_STEPS:
+        if fails or step == LANCZOS_STEPS:
             break
     return np.asarray(tops + error)
 
