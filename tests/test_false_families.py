@@ -37,8 +37,26 @@ def test_agreement_equals_a_plain_count():
     for site in calls.T[(calls == 1).any(axis=0)]:
         for opposite in product(np.flatnonzero(site == 0), np.flatnonzero(site == 2)):
             rest = np.delete(site, opposite)
-            products += [1 if a == b else -1 for a, b in combinations(rest[rest < 3] == 1, 2)]
+            tosses = rest[rest < 3] == 1
+            unseen = 1 / (2 ** len(tosses) - 1)
+            products += [unseen + (1 if a == b else -1) for a, b in combinations(tosses, 2)]
     assert agreement(calls)[0] == pytest.approx(np.mean(products))
+
+
+def test_the_tosses_of_a_few_siblings_do_not_agree():
+    breeder = Breeder(20_000)
+    parents = breeder.founder(), breeder.founder()
+    sibships = [breeder.typed([breeder.child(*parents) for _ in range(6)]).T for _ in range(40)]
+    assert np.mean([agreement(calls)[0] for calls in sibships]) == pytest.approx(0, abs=0.02)
+
+
+@pytest.mark.parametrize("fst", [0.2, 0.35])
+def test_two_crosses_that_share_an_absent_breed_stay(fst):
+    breeder = Breeder(8000, 1)
+    sires, *dams = (breeder.drifted(fst) for _ in range(3))
+    f1s = [breeder.child(breeder.founder(sires), breeder.founder(breed)) for breed in dams * 14]
+    run = analyse(breeder.typed([*f1s, *(breeder.founder() for _ in range(150))], errors=0.001))
+    assert not run.having("related") and run.advice.pcs == 2
 
 
 @pytest.mark.parametrize(("classes", "size", "fst"), [(1, 20, 0.2), (2, 16, 0.35), (3, 28, 0.3)])

@@ -98,8 +98,8 @@ def _mutual_relatives(relatives: Relatives) -> list[Integers]:
         members, others = [sample], relatives(sample)
         others = others[free[others] & free[sample]]
         while len(others) and len(members) < MOST_MEMBERS:
-            members.append(others[relatives.count[others].argmax()])
-            others = np.intersect1d(others, relatives(members[-1]), assume_unique=True)
+            members.append(others[0])
+            others = others[np.isin(others, relatives(others[0]))]
         if len(members) >= LEAST_MEMBERS:
             groups.append(np.array(members))
             free[members] = False

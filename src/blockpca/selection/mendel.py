@@ -42,11 +42,13 @@ def hets_between(calls: Integers) -> Floats:
 def agreement(calls: Integers) -> tuple[float, float]:
     """The correlation of two members' tosses, which is 0 for siblings, and its standard error.
 
-    Opposite homozygotes without any heterozygote are taken for a miscall.
+    Opposite homozygotes without any heterozygote are taken for a miscall. That leaves out some
+    tosses that all agree, which is allowed for.
     """
     low, het, high = (1.0 * np.count_nonzero(calls == dosage, axis=0) for dosage in range(3))
     weight, rest = low * high * (het > 0), low + het + high - 2
     products, pairs = weight * ((2 * het - rest) ** 2 - rest), weight * rest * (rest - 1)
+    products += pairs / (2**rest - 1).clip(1)
     total = max(pairs.sum(), 1)
     correlation = products.sum() / total
     # Linked variants share their tosses.

@@ -47,7 +47,7 @@ class Pairs:
 
 @dataclass(frozen=True)
 class Relatives:
-    """Called with a sample, gives those that it is paired with."""
+    """Called with a sample, gives those that it is paired with, closest first."""
 
     count: Integers  # (n,)
     stop: Integers  # (n,) where each sample's relatives end in `listed`
@@ -58,7 +58,7 @@ class Relatives:
         first, second = pairs.first[chosen], pairs.second[chosen]
         ends = np.r_[first, second]
         count = np.bincount(ends, minlength=samples)
-        listed = np.r_[second, first][np.argsort(ends, kind="stable")]
+        listed = np.r_[second, first][np.lexsort((-np.tile(pairs.kinship[chosen], 2), ends))]
         return cls(count, count.cumsum(), listed)
 
     def __call__(self, sample: int) -> Integers:
