@@ -124,6 +124,15 @@ def test_relatives_that_left_the_fit_for_their_low_depth_are_no_outliers():
     assert len(run.having("outlier")) <= 3 and len(run.having("related")) >= 140
 
 
+def test_a_minority_with_slight_wild_ancestry_stays_and_a_foreigner_goes():
+    breeder = Breeder(9000, 2)
+    crop = breeder.drifted(0.4)
+    site = 0.945 * crop + 0.055 * breeder.frequency
+    run = analyse(breeder.typed([breeder.founder(f) for f in [crop] * 400 + [site] * 30 + [None]]))
+    assert run.having("outlier") == [430]
+    assert run.advice.pcs or run.advice.doubt
+
+
 def test_rounds_do_not_wear_a_related_minority_away():
     breeder = Breeder(12_000)
     local, immigrants = breeder.drifted(0.25), [breeder.founder() for _ in range(8)]

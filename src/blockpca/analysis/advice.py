@@ -38,8 +38,8 @@ _LOSS_HINTS = {
 }
 
 
-def advise(last: Round, names: Strings, *, mostly_related: bool) -> Advice:
-    """`names` are those of the fitted samples."""
+def advise(last: Round, names: Strings, *, mostly_related: bool, spared: int) -> Advice:
+    """`names` are those of the fitted samples. So many are `spared` as too many to be outliers."""
     spectrum, significance = last.fit.spectrum, last.significance
     structure, samples = significance.structure, len(names)
     unevenness = spectrum.remainder(structure)[1]
@@ -51,6 +51,8 @@ def advise(last: Round, names: Strings, *, mostly_related: bool) -> Advice:
         doubt = f"The structure may go on past PC{structure}"
     elif mostly_related:
         doubt = "Most samples are related"
+    elif spared:
+        doubt = "A minority stands out in a way that the PCs may not show"
     elif unevenness >= MOST_UNEVENNESS and unevenness**2 > 2 * samples / variants:
         doubt = "Relatedness, linkage or uneven diversity leaves large eigenvalues after the PCs"
     elif variants < FEW_VARIANTS:

@@ -56,7 +56,12 @@ def run(
     last, shown = reported.last.source, len(reported.verdicts.verdict)
     pcs = reported.last.placed(planned)
     table, sample_status = _samples(everyone, chosen, planned, reported, findings, pcs[:, :shown])
-    advice = advise(last, table.name[table.in_fit], mostly_related=planned.unrelated.mostly_related)
+    advice = advise(
+        last,
+        table.name[table.in_fit],
+        mostly_related=planned.unrelated.mostly_related,
+        spared=findings.spared,
+    )
     components = _components(reported)
     variant_counts, sample_counts = (
         count_statuses(status, VariantStatus),
@@ -243,8 +248,8 @@ def _fit_warnings(
         )
     if findings.spared:
         said.append(
-            f"Without the outliers, {counted(findings.spared, 'more sample')} stood out. So many "
-            "are likely one minority, so these stay. Look at the outliers before you drop them."
+            f"Besides any outliers, {counted(findings.spared, 'sample')} stood out. So many are "
+            "likely one minority, so these stay. Look at any outliers before you drop them."
         )
     if not findings.stable:
         said.append("The last round still flagged samples, and those stayed in the fit.")

@@ -161,11 +161,12 @@ def _flag(
     outliers = find_outliers(subjects, structure=significance.structure, max_group=max_group)
     findings.influence[rows] = outliers.influence[: len(rows)]
     findings.influence_components = outliers.components
-    flagged = outliers.flagged
     # Each refit makes the rest of a minority seem rarer, so the rounds could wear it away.
-    if findings.reasons and len(findings.reasons) + flagged.sum() > most_outliers(max_group):
-        findings.spared = int(flagged.sum())
-        return np.zeros(len(rows), np.bool_)
+    # The first can take one whole, if it is too slightly different to have a PC.
+    doubted = outliers.flagged if findings.reasons else outliers.without_pc
+    spared = doubted & (len(findings.reasons) + doubted.sum() > most_outliers(max_group))
+    outliers = replace(outliers, fired=outliers.fired & ~spared[:, None])
+    flagged, findings.spared = outliers.flagged, int(spared.sum())
     rows_and_tests = zip(subjects.rows[flagged].tolist(), outliers.fired[flagged], strict=True)
     for (row, fired), reason in zip(rows_and_tests, explain(subjects, outliers), strict=True):
         findings.reasons[row] = reason + f"; in fit {findings.fits}" * (findings.fits > 1)

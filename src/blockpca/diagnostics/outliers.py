@@ -30,6 +30,11 @@ class Outliers:
     def flagged(self) -> Mask:
         return np.asarray(self.fired.any(axis=1))
 
+    @property
+    def without_pc(self) -> Mask:
+        """Flagged only for rare alleles or drift."""
+        return np.asarray(self.flagged & ~self.fired[:, :2].any(axis=1))
+
 
 def default_max_group(cohort_size: int) -> int:
     """The largest group that can be outliers: under 1%, or up to five among a few hundred."""
