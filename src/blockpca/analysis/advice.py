@@ -39,7 +39,7 @@ _LOSS_HINTS = {
 
 
 def advise(last: Round, names: Strings, *, mostly_related: bool, spared: int) -> Advice:
-    """`names` are those of the fitted samples. So many are `spared` as too many to be outliers."""
+    """`names` are those of the fitted samples. `spared` counts those too many to be outliers."""
     spectrum, significance = last.fit.spectrum, last.significance
     structure, samples = significance.structure, len(names)
     unevenness = spectrum.remainder(structure)[1]

@@ -248,8 +248,9 @@ def _fit_warnings(
         )
     if findings.spared:
         said.append(
-            f"Besides any outliers, {counted(findings.spared, 'sample')} stood out. So many are "
-            "likely one minority, so these stay. Look at any outliers before you drop them."
+            f"In all, {counted(len(findings.reasons) + findings.spared, 'sample')} stood out. So "
+            f"many are likely one minority, so {findings.spared:,} of them stay. Look at any "
+            "outliers before you drop them."
         )
     if not findings.stable:
         said.append("The last round still flagged samples, and those stayed in the fit.")

@@ -32,7 +32,7 @@ class Discordance(NamedTuple):
 
     anywhere: float
     recurring: float  # where two others do
-    one_sided: float  # the part of that in which one homozygote outnumbers the other and the hets
+    one_sided: float  # the part of that which dropout, of either allele in a minority, cannot make
 
 
 def as_far_as_neighbours(store: Store, sketch: Sketch, a: Integers, b: Integers) -> Mask:
