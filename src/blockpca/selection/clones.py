@@ -45,6 +45,7 @@ def originals(planes: Integers, merit: Floats) -> Integers:
 
     original, free = everyone.copy(), np.ones(len(planes), np.bool_)
     others = drawn_from(everyone, POSSIBLE_NEIGHBOURS)
+    # A distance of 1 sets no limit. Only the references that pass are worth their own.
     alike = are_copies(among, np.ones((2, 1))).reshape(len(references), -1)
     for reference in references[alike.sum(axis=1) > 1]:
         if free[reference]:

@@ -6,7 +6,7 @@ sibling is heterozygous there by the toss of a coin, whatever its other parent.
 
 import numpy as np
 
-from blockpca.selection.sample_planes import count_pairs, unpacked
+from blockpca.selection.sample_planes import call_counts, count_pairs, unpacked
 from blockpca.support.arrays import Floats, Integers
 
 # Among polyploids it is over 0.7.
@@ -45,7 +45,7 @@ def agreement(calls: Integers) -> tuple[float, float]:
     Opposite homozygotes without any heterozygote are taken for a miscall. That leaves out some
     tosses that all agree, which is allowed for.
     """
-    low, het, high = (1.0 * np.count_nonzero(calls == dosage, axis=0) for dosage in range(3))
+    low, het, high = 1.0 * call_counts(calls)
     weight, rest = low * high * (het > 0), low + het + high - 2
     products, pairs = weight * ((2 * het - rest) ** 2 - rest), weight * rest * (rest - 1)
     products += pairs / (2**rest - 1).clip(1)

@@ -12,7 +12,13 @@ import numpy as np
 
 from blockpca.genotypes.store import Store
 from blockpca.selection.differentiation import drawn_from
-from blockpca.selection.sample_planes import PairCounts, count_pairs, planes_of, unpacked
+from blockpca.selection.sample_planes import (
+    PairCounts,
+    call_counts,
+    count_pairs,
+    planes_of,
+    unpacked,
+)
 from blockpca.selection.sketch import Sketch
 from blockpca.support.arrays import Floats, Integers, Mask
 
@@ -95,8 +101,7 @@ def _nearest_distinct(planes: Integers, others: Integers, apart: Floats) -> list
 
 
 def discordance(planes: Integers) -> Discordance:
-    calls = unpacked(planes)
-    counts = np.stack([np.count_nonzero(calls == dosage, axis=0) for dosage in range(3)])
+    counts = call_counts(unpacked(planes))
     (low, het, high), called = counts, counts.sum(axis=0)
     differing = np.sum(counts * (called - counts), axis=0) // 2
     # Of all twos of differing pairs, those that have no sample in common.

@@ -74,6 +74,11 @@ def unpacked(planes: Integers) -> Integers:
     return np.asarray(low + 2 * high)
 
 
+def call_counts(calls: Integers) -> Integers:
+    """How many of the samples have each dosage (3, variants), from their unpacked `calls`."""
+    return np.stack([np.count_nonzero(calls == dosage, axis=0) for dosage in range(3)])
+
+
 def count_pairs(planes: Integers, first: Integers, second: Integers) -> PairCounts:
     """For pairs of rows of `planes`."""
     counts = np.empty((len(PairCounts._fields), len(first)), np.int32)
